@@ -1,0 +1,100 @@
+#include "backends/machine/job.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <initializer_list>
+
+#include "backends/system/file.hpp"
+#include "backends/system/text.hpp"
+
+namespace shunt {
+namespace {
+
+std::optional<int> first_number(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    const char* value = std::getenv(name);
+    const std::optional<int64_t> number = value != nullptr ? leading_number(value) : std::nullopt;
+    if (number && *number >= 0 && *number <= INT32_MAX) return static_cast<int>(*number);
+  }
+  return std::nullopt;
+}
+
+// Version 2 keeps "QUOTA PERIOD" in one file, and version 1 has a file for each.
+std::optional<int> quota_in(const std::string& folder) {
+  constexpr size_t line_bytes = 64;
+  std::string line = read_start(folder + "/cpu.max", line_bytes);
+  if (line.empty()) {
+    line = read_start(folder + "/cpu.cfs_quota_us", line_bytes) + " " +
+           read_start(folder + "/cpu.cfs_period_us", line_bytes);
+  }
+  const auto words = split_items(line, ' ');
+  if (words.size() != 2) return std::nullopt;
+  const int64_t quota_us = leading_number(words[0]).value_or(0);
+  const int64_t period_us = leading_number(words[1]).value_or(0);
+  if (quota_us <= 0 || period_us <= 0) return std::nullopt;
+  return static_cast<int>(std::clamp<int64_t>(quota_us / period_us, 1, most_threads));
+}
+
+}  // namespace
+
+MpiPlace mpi_place() {
+  // A batch script has SLURM_PROCID too, but only srun sets the step's variables.
+  const bool srun = first_number({"SLURM_STEP_NUM_TASKS"}).value_or(0) > 1;
+  std::optional<int> rank =
+      first_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK", "PALS_RANKID"});
+  if (!rank && srun) rank = first_number({"SLURM_PROCID"});
+  if (!rank) return {};
+  const auto local_rank = first_number({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                        "MV2_COMM_WORLD_LOCAL_RANK", "PALS_LOCAL_RANKID", "SLURM_LOCALID"});
+  const auto local_ranks =
+      first_number({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE",
+                    "PALS_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE"});
+  return {true, *rank, local_rank.value_or(0), std::max(local_ranks.value_or(1), 1)};
+}
+
+std::optional<int> cgroup_cores(const std::string& root) {
+  std::optional<int> least;
+  const std::string memberships = read_start(root + "/proc/self/cgroup", 8192);
+  for (const std::string_view line : split_items(memberships, '\n')) {  // "ID:CONTROLLERS:PATH"
+    const size_t first = line.find(':');
+    const size_t second = line.find(':', first + 1);
+    if (second == std::string_view::npos) continue;
+    const auto controllers = split_items(line.substr(first + 1, second - first - 1), ',');
+    if (!controllers.empty() && std::ranges::find(controllers, "cpu") == controllers.end()) continue;
+    std::string folder = root + (controllers.empty() ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
+    const auto consider = [&] {
+      if (const std::optional<int> cores = quota_in(folder)) least = std::min(least.value_or(*cores), *cores);
+    };
+    consider();
+    for (const std::string_view part : split_items(line.substr(second + 1), '/')) {
+      folder.append("/").append(part);
+      consider();
+    }
+  }
+  return least;
+}
+
+int usable_cores() {
+  cpu_set_t mask;
+  if (sched_getaffinity(getpid(), sizeof mask, &mask) != 0) return 1;
+  int cores = std::min(CPU_COUNT(&mask), cgroup_cores("").value_or(most_threads));
+  const int local_ranks = mpi_place().local_ranks;
+  if (local_ranks > 1) {
+    // A bound rank's mask is already its share. Unbound ranks divide their launcher's mask.
+    cpu_set_t launcher;
+    const int shared =
+        sched_getaffinity(getppid(), sizeof launcher, &launcher) == 0 ? CPU_COUNT(&launcher) : cores;
+    cores = std::min(cores, std::min(shared, cgroup_cores("").value_or(most_threads)) / local_ranks);
+  }
+  return std::max(cores, 1);
+}
+
+std::optional<int> count_from_environment(const char* name) {
+  const std::optional<int> count = first_number({name});
+  return count.value_or(0) > 0 ? count : std::nullopt;
+}
+
+}  // namespace shunt

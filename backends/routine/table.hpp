@@ -1,0 +1,62 @@
+// The routine table: every routine that can have a plan.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "backends/routine/blas1.hpp"
+#include "backends/routine/blas2.hpp"
+#include "backends/routine/blas3.hpp"
+#include "backends/routine/lapack.hpp"
+
+namespace shunt {
+
+// clang-format off
+inline constexpr std::array operations{
+    &op::axpy, &op::copy, &op::swap, &op::scal, &op::real_scal, &op::rot, &op::rotm, &op::rotg, &op::rotmg,
+    &op::dot, &op::dotc, &op::sdsdot, &op::dsdot, &op::nrm2, &op::asum, &op::iamax,
+    &op::gemv, &op::gbmv, &op::ger, &op::gerc, &op::symv, &op::sbmv, &op::spmv, &op::trmv, &op::tbmv,
+    &op::tpmv, &op::trsv, &op::tbsv, &op::tpsv, &op::syr, &op::spr, &op::syr2, &op::spr2,
+    &op::gemm, &op::symm, &op::hemm, &op::trmm, &op::trsm, &op::syrk, &op::herk, &op::syr2k, &op::her2k,
+    &op::potrf, &op::potrs, &op::posv, &op::getrf, &op::getrs, &op::gesv, &op::trtri, &op::geqrf,
+    &op::syevd, &op::heevd,
+};
+// clang-format on
+
+inline constexpr size_t routine_count = [] {
+  size_t count = 0;
+  for (const Operation* operation : operations) {
+    for (const char* name : operation->names) count += name != nullptr ? 1 : 0;
+  }
+  return count;
+}();
+
+inline constexpr std::array<Routine, routine_count> routines = [] {
+  std::array<Routine, routine_count> all{};
+  uint16_t index = 0;
+  for (const Operation* operation : operations) {
+    for (size_t p = 0; p < operation->names.size(); ++p) {
+      if (operation->names[p] == nullptr) continue;
+      all[index] = {operation, operation->names[p], static_cast<Precision>(p), index};
+      ++index;
+    }
+  }
+  return all;
+}();
+
+// By plain lower-case name, such as "dgemm". Null if the table has none.
+constexpr const Routine* find_routine(std::string_view name) {
+  for (const Routine& routine : routines) {
+    if (routine.name == name) return &routine;
+  }
+  return nullptr;
+}
+
+constexpr const Routine* find_routine(const Operation& operation, Precision precision) {
+  for (const Routine& routine : routines) {
+    if (routine.operation == &operation && routine.precision == precision) return &routine;
+  }
+  return nullptr;
+}
+
+}  // namespace shunt
