@@ -1,0 +1,49 @@
+// What a run's report holds, and its two written forms. docs/reports.md describes the JSON.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "backends/routine/call.hpp"
+
+namespace shunt {
+
+inline constexpr int report_format = 1;
+
+struct PlanUse {
+  std::string backend;
+  std::string algorithm;  // empty for the host
+  int threads = 1;
+  uint64_t calls = 0;
+};
+
+struct ReportRow {
+  std::string routine;
+  std::string flags;
+  Shape shape;
+  bool nested = false;
+  bool merged = false;  // stands for many rare shapes; its sizes are their upper bounds, or 0
+  uint64_t calls = 0;
+  double seconds = 0;
+  std::vector<PlanUse> plans;
+};
+
+struct Report {
+  std::string run;  // the same in all processes of one run
+  std::string program;
+  int64_t pid = 0;
+  double wall_seconds = 0;
+  std::vector<ReportRow> rows;
+};
+
+// One row a line, and never the whole document in memory. False if the file could not be written.
+bool write_json(const Report& report, std::FILE* file);
+
+inline constexpr size_t default_table_rows = 20;
+
+// A summary and the `most_rows` costliest rows. Control characters in names are shown as '?'.
+std::string format_table(const Report& report, size_t most_rows);
+
+}  // namespace shunt

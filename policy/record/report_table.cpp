@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "policy/record/report.hpp"
+
+namespace shunt {
+namespace {
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return text;
+}
+
+std::string describe(const PlanUse& use) {
+  std::string text = use.backend;
+  if (!use.algorithm.empty() && use.algorithm != "whole") text += " " + use.algorithm;
+  if (use.threads > 1) text += fmt::format(" x{}", use.threads);
+  return printable(text);
+}
+
+std::string describe_plans(const ReportRow& row) {
+  constexpr size_t most_plans = 3;
+  std::vector<PlanUse> plans = row.plans;
+  if (plans.size() == 1) return describe(plans.front());
+  std::ranges::stable_sort(plans, std::greater{}, &PlanUse::calls);
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < std::min(plans.size(), most_plans); ++i) {
+    parts.push_back(fmt::format("{} ({})", describe(plans[i]), plans[i].calls));
+  }
+  if (plans.size() > most_plans) parts.push_back(fmt::format("{} more", plans.size() - most_plans));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+std::string format_table(const Report& report, size_t most_rows) {
+  std::vector<const ReportRow*> rows;
+  uint64_t calls = 0;
+  double seconds = 0;
+  for (const ReportRow& row : report.rows) {
+    rows.push_back(&row);
+    calls += row.calls;
+    if (!row.nested) seconds += row.seconds;
+  }
+  std::ranges::stable_sort(rows, std::greater{}, &ReportRow::seconds);
+  const size_t hidden = rows.size() - std::min(rows.size(), most_rows);
+  rows.resize(rows.size() - hidden);
+
+  std::string table =
+      fmt::format("Shunt: {} made {} calls in {} shapes: {:.3f} s of linear algebra in {:.3f} s\n",
+                  report.program.empty() ? "the program" : printable(report.program), calls,
+                  report.rows.size(), seconds, report.wall_seconds);
+  constexpr std::string_view columns = "{:<12} {:<5} {:>7} {:>7} {:>7} {:>10} {:>10}  {}\n";
+  table += fmt::format(columns, "routine", "flags", "m", "n", "k", "calls", "seconds", "plans");
+  for (const ReportRow* row : rows) {
+    const std::string name = (row->nested ? "> " : "") + printable(row->routine) + (row->merged ? " ~" : "");
+    table += fmt::format(columns, name, row->flags.empty() ? "-" : printable(row->flags), row->shape.m,
+                         row->shape.n, row->shape.k, row->calls, fmt::format("{:.6f}", row->seconds),
+                         describe_plans(*row));
+  }
+  if (hidden > 0) table += fmt::format("... and {} cheaper rows\n", hidden);
+  if (std::ranges::any_of(rows, &ReportRow::nested))
+    table += "> called from inside another recorded routine\n";
+  if (std::ranges::any_of(rows, &ReportRow::merged)) table += "~ rare shapes up to these sizes, merged\n";
+  return table;
+}
+
+}  // namespace shunt

@@ -1,0 +1,160 @@
+#include "policy/settings/settings.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "backends/machine/job.hpp"
+#include "backends/system/text.hpp"
+
+namespace shunt {
+namespace {
+
+constexpr size_t longest_value = 16384;
+constexpr size_t longest_quoted_value = 200;
+
+bool is_backend_name(std::string_view name) {
+  constexpr std::array<std::string_view, 7> names{"native", "xsmm",   "openblas", "blis",
+                                                  "mkl",    "cublas", "reference"};
+  return std::ranges::find(names, name) != names.end();
+}
+
+std::optional<Rule> parse_rule(std::string_view word) {
+  if (word == "auto") return Rule{Mode::learn, {}};
+  if (word == "static") return Rule{Mode::fixed, {}};
+  if (word == "host") return Rule{Mode::host, {}};
+  if (is_backend_name(word)) return Rule{Mode::forced, std::string(word)};
+  return std::nullopt;
+}
+
+// People copy a routine's name from a symbol table as well as from a report.
+std::optional<std::string> parse_pattern(std::string_view text) {
+  if (text.starts_with("cblas_")) text.remove_prefix(6);
+  if (text.ends_with('_')) text.remove_suffix(1);
+  if (text.empty() ||
+      text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_*?") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  return std::string(text);
+}
+
+bool parse_policy(std::string_view value, Settings& settings) {
+  Policy policy;
+  const std::string lower = lower_case(value);
+  for (const std::string_view item : split_items(lower, ',')) {
+    const size_t equals = item.find('=');
+    const bool is_override = equals != std::string_view::npos;
+    const std::optional<Rule> rule = parse_rule(is_override ? trimmed(item.substr(equals + 1)) : item);
+    if (!rule) return false;
+    if (is_override) {
+      const std::optional<std::string> pattern = parse_pattern(trimmed(item.substr(0, equals)));
+      if (!pattern) return false;
+      policy.overrides.push_back({*pattern, *rule});
+    } else {
+      if (policy.general) return false;
+      policy.general = rule;
+    }
+  }
+  settings.policy = std::move(policy);
+  return true;
+}
+
+bool parse_backends(std::string_view value, Settings& settings) {
+  std::vector<NamedBackend> backends;
+  for (const std::string_view item : split_items(value, ',')) {
+    const size_t equals = item.find('=');
+    NamedBackend backend{lower_case(trimmed(item.substr(0, equals))), {}};
+    if (equals != std::string_view::npos) backend.path = trimmed(item.substr(equals + 1));
+    if (!is_backend_name(backend.name)) return false;
+    backends.push_back(std::move(backend));
+  }
+  if (!backends.empty()) settings.backends = std::move(backends);
+  return true;
+}
+
+bool parse_threads(std::string_view value, Settings& settings) {
+  const std::optional<int64_t> count = leading_number(value);
+  const bool whole = value.find_first_not_of("0123456789") == std::string_view::npos;
+  if (!whole || !count || *count < 1 || *count > most_threads) return false;
+  settings.threads = static_cast<int>(*count);
+  return true;
+}
+
+bool parse_report(std::string_view value, Settings& settings) {
+  for (size_t at = value.find('%'); at != std::string_view::npos; at = value.find('%', at + 2)) {
+    if (at + 1 == value.size() || std::string_view("pr%").find(value[at + 1]) == std::string_view::npos)
+      return false;
+  }
+  settings.report = lower_case(value) == "stderr" ? "stderr" : value;
+  return true;
+}
+
+bool parse_log(std::string_view value, Settings& settings) {
+  constexpr std::array<std::string_view, 4> names{"error", "warn", "info", "debug"};
+  const auto* found = std::ranges::find(names, lower_case(value));
+  if (found == names.end()) return false;
+  settings.log = static_cast<LogLevel>(found - names.begin());
+  return true;
+}
+
+// SHUNT_HOST is read where hosts are opened, which has to work without the engine.
+bool parse_host(std::string_view /*value*/, Settings& /*settings*/) { return true; }
+
+// The log level comes first, since it decides whether the others may complain.
+constexpr std::array table{
+    Variable{"SHUNT_LOG", "--log", "How much Shunt says on stderr (default: warn)",
+             "error, warn, info or debug", parse_log},
+    Variable{"SHUNT_POLICY", "--policy", "How plans are chosen (default: auto, or static under MPI)",
+             "auto, static, host or a backend (native, xsmm, openblas, blis, mkl, cublas, reference), then "
+             "routine=policy items, with commas",
+             parse_policy},
+    Variable{"SHUNT_BACKENDS", "--backends", "The candidate backends (default: all that are found)",
+             "name or name=/path/lib.so items with commas, of native, xsmm, openblas, blis, mkl, cublas and "
+             "reference",
+             parse_backends},
+    Variable{"SHUNT_HOST", "--host", "The libraries behind the drop-in", "paths of libraries, with colons",
+             parse_host},
+    Variable{"SHUNT_THREADS", "--threads", "The most threads to use", "a whole number from 1 to 1024",
+             parse_threads},
+    Variable{"SHUNT_REPORT", "--report", "Where the report goes",
+             "stderr, or a path in which % is followed by p, r or %", parse_report},
+};
+
+}  // namespace
+
+Rule Policy::rule_for(std::string_view routine) const {
+  const std::string name(routine);
+  for (auto it = overrides.rbegin(); it != overrides.rend(); ++it) {
+    if (fnmatch(it->pattern.c_str(), name.c_str(), 0) == 0) return it->rule;
+  }
+  return general.value_or(Rule{mpi_place().launched ? Mode::fixed : Mode::learn, {}});
+}
+
+std::span<const Variable> variables() { return table; }
+
+std::optional<std::string> apply(const Variable& variable, std::string_view value, Settings& settings) {
+  value = trimmed(value);
+  if (value.size() > longest_value) {
+    return std::string(variable.name) + " is too long: it accepts up to " + std::to_string(longest_value) +
+           " characters";
+  }
+  if (value.empty() || variable.parse(value, settings)) return std::nullopt;
+  return std::string(variable.name) + "=\"" + std::string(value.substr(0, longest_quoted_value)) +
+         "\" is not valid: it accepts " + variable.accepts;
+}
+
+Settings settings_from_environment() {
+  Settings settings;
+  for (const Variable& variable : table) {
+    const char* value = secure_getenv(variable.name);
+    if (const auto complaint = apply(variable, value != nullptr ? value : "", settings)) {
+      log(LogLevel::warn, "%s; using the default", complaint->c_str());
+    }
+    set_log_level(settings.log);
+  }
+  return settings;
+}
+
+}  // namespace shunt

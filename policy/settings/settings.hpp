@@ -1,0 +1,63 @@
+// The SHUNT_ variables: one table gives their names, help and parsers.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/system/log.hpp"
+
+namespace shunt {
+
+enum class Mode : uint8_t { learn, fixed, host, forced };  // auto, static, host, and a backend's name
+
+struct Rule {
+  Mode mode = Mode::learn;
+  std::string backend;  // when forced
+};
+
+struct Policy {
+  struct Override {
+    std::string pattern;
+    Rule rule;
+  };
+  std::optional<Rule> general;  // unset: auto, or static under an MPI launcher
+  std::vector<Override> overrides;
+
+  // The last override that matches wins.
+  Rule rule_for(std::string_view routine) const;
+};
+
+struct NamedBackend {
+  std::string name;
+  std::string path;  // empty: look for it
+};
+
+struct Settings {
+  Policy policy;
+  std::optional<std::vector<NamedBackend>> backends;  // unset: all that are found
+  int threads = 0;                                    // 0: the default budget
+  std::string report;
+  LogLevel log = LogLevel::warn;
+};
+
+struct Variable {
+  const char* name;     // "SHUNT_POLICY"
+  const char* flag;     // "--policy"
+  const char* help;     // one line
+  const char* accepts;  // completes "... accepts "
+  // Gets a value without surrounding blanks, never empty. On a bad one it changes nothing and returns false.
+  bool (*parse)(std::string_view value, Settings& settings);
+};
+
+std::span<const Variable> variables();
+
+// Applies a value as typed; a blank one changes nothing. Returns the one-line complaint about a bad one.
+std::optional<std::string> apply(const Variable& variable, std::string_view value, Settings& settings);
+
+// Each bad value is logged and leaves its default. A setuid program gets the defaults.
+Settings settings_from_environment();
+
+}  // namespace shunt
