@@ -4,13 +4,13 @@ BUILD ?= build
 PREFIX ?= /usr/local
 CXXFLAGS ?= -O2 -g1
 
-MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
+MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all install clean
+.PHONY: all install clean demo run-demo test lint run-lint
 all:
 
-TRIPLET := $(shell $(CXX) -print-multiarch)
+TRIPLET := $(shell $(CXX) -print-multiarch 2>/dev/null)
 # WERROR=1 turns warnings into errors, as CI does.
 COMPILE_FLAGS = -std=c++20 -I. -Wall -Wextra $(if $(WERROR),-Werror) -fPIC -fvisibility=hidden \
   -fvisibility-inlines-hidden -ffunction-sections -fdata-sections -DFMT_HEADER_ONLY \
@@ -41,3 +41,32 @@ install: all
 
 clean:
 	rm -rf $(BUILD)
+
+# These install missing packages, and then start a new make, which sees them.
+INSTALL_PACKAGES := tools/setup/install-packages.sh
+
+demo:
+	@$(INSTALL_PACKAGES) build backends demo
+	@$(MAKE) run-demo
+
+test:
+	@$(INSTALL_PACKAGES) build backends demo test
+	@$(MAKE) run-tests
+
+lint:
+	@$(INSTALL_PACKAGES) build test lint
+	@$(MAKE) run-lint
+
+run-demo: all
+	@tools/demo/demo.sh $(BUILD)/bin/shunt
+
+LINTED ?= shim policy backends tools tests
+linted = $(sort $(shell find $(LINTED) $(foreach pattern,$(1),-name '$(pattern)' -o) -false))
+
+# Two at a time, since one clang-tidy can take a gigabyte.
+run-lint:
+	@echo $(call linted,*.cpp *.hpp *.h) | xargs -r clang-format-14 --dry-run --Werror
+	@shellcheck .ci/run $(call linted,*.sh)
+	@echo $(call linted,*.cpp) | tr ' ' '\n' | xargs -r -P 2 -I FILE \
+	  clang-tidy-14 --quiet FILE -- $(COMPILE_FLAGS) $(TEST_DEFINES) $(LINT_FLAGS) -fno-caret-diagnostics
+	@echo "lint: clean"

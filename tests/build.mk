@@ -48,5 +48,19 @@ $(foreach source,$(FIXTURE_SOURCES),$(call fixture,$(call fixture_name,$(source)
 
 include $(sort $(shell find tests -mindepth 2 -name build.mk))
 
-.PHONY: test-binaries
+.PHONY: test-binaries run-tests test-lapack test-apps
 test-binaries: all $(TEST_BINARIES) $(FIXTURES)
+
+# Suites whose names begin with Long have targets of their own.
+FILTER ?= -Long*
+RUN_TESTS := tests/support/run-tests.sh
+
+run-tests: test-binaries
+	@$(RUN_TESTS) '$(FILTER)' $(TEST_BINARIES)
+
+test-lapack: all $(BUILD)/tests/programs_tests
+	@CASE_TIMEOUT_S=3600 $(RUN_TESTS) 'LongLapack*' $(BUILD)/tests/programs_tests
+
+test-apps: all $(BUILD)/tests/programs_tests
+	@test -f "$(APPS)/workloads.json" || { echo "APPS must name a folder with a workloads.json" >&2; exit 2; }
+	@APPS="$(APPS)" CASE_TIMEOUT_S=3600 $(RUN_TESTS) 'LongApps*' $(BUILD)/tests/programs_tests
