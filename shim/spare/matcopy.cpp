@@ -45,7 +45,8 @@ void omatcopy(const char* name, char order, char trans, int rows, int cols, T al
   }
 }
 
-// Goes through a copy, because the gaps between A's columns may hold other data.
+// Goes through a copy, because the gaps between A's columns may hold other data. Unlike OpenBLAS 0.3.21,
+// this conjugates a square matrix even when alpha is 1.
 template <class T>
 void imatcopy(const char* name, char order, char trans, int rows, int cols, T alpha, T* a, int lda, int ldb) {
   const auto shape = result_shape(name, order, trans, rows, cols, lda, ldb);

@@ -1,5 +1,4 @@
-// Magnitudes, and OpenBLAS's sums and extremes of a vector. A vector whose increment is not positive is
-// empty.
+// Magnitudes, and OpenBLAS's sums and extremes of a vector, which is empty unless its increment is positive.
 #include <cmath>
 #include <functional>
 
@@ -16,7 +15,8 @@ Real<T> cabs1(T x) {
   return std::abs(std::real(x)) + std::abs(std::imag(x));
 }
 
-// asum without the magnitudes: real and imaginary parts go into one total.
+// asum without the magnitudes: real and imaginary parts go into one total. That is what OpenBLAS 0.3.21
+// means, though on x86 its scsum and dzsum return garbage, and its ssum is wrong from 16 elements on.
 template <class T>
 Real<T> sum(int n, const T* data, int inc) {
   const Vector x(data, n, inc);
@@ -33,7 +33,8 @@ struct Extreme {
   [[nodiscard]] size_t index() const { return position > 0 ? position - 1 : 0; }
 };
 
-// The first element whose key no other beats.
+// The first element whose key no other beats. OpenBLAS's x86 kernels for the value alone do not check the
+// increment, and can read before the array; its portable ones return 0, as this does.
 template <class T, class Key, class Beats>
 Extreme<Real<T>> extreme(int n, const T* data, int inc, Key key, Beats beats) {
   const Vector x(data, n, inc);
