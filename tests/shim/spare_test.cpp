@@ -239,8 +239,8 @@ class Comparison {
           for (T beta : {T{0}, T{1}, incy == 0 ? T{-1} : number(2, -1)})
             both(p_ + "axpby", n, alpha, A, incx, beta, C, incy);
           if constexpr (is_complex<T>) {
-            // With `incy` 0, what OpenBLAS does depends on the processor.
-        if (incy != 0) fortran(p_ + "axpyc", n, alpha, A, incx, C, incy);
+            // With an increment of 0, what OpenBLAS does depends on the processor.
+            if (incx != 0 && incy != 0) fortran(p_ + "axpyc", n, alpha, A, incx, C, incy);
             for (const char* name : {"dotc", "dotu"}) cblas<T>(p_ + name, n, A, incx, B, incy);
             for (const char* name : {"dotcsub", "dotusub"}) fortran(p_ + name, n, A, incx, B, incy, C);
           } else {
