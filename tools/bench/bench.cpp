@@ -1,0 +1,71 @@
+#include "tools/bench/bench.hpp"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "tools/bench/overhead.hpp"
+#include "tools/bench/results.hpp"
+#include "tools/bench/scratch_report.hpp"
+#include "tools/bench/shape.hpp"
+#include "tools/bench/shape_list.hpp"
+#include "tools/launch/layout.hpp"
+
+namespace shunt::tools {
+namespace {
+
+std::vector<Call> chosen_shapes(const BenchOptions& options) {
+  std::vector<std::string> lists = options.lists;
+  if (lists.empty()) lists.push_back(installed_file("share/shunt/shapes.txt"));
+  std::vector<Call> shapes;
+  for (const std::string& list : lists) std::ranges::copy(read_shape_list(list), std::back_inserter(shapes));
+  keep_routines(shapes, options.routines);
+  return shapes;
+}
+
+// The table has to wait for Shunt's report, so a terminal gets one line that is rewritten meanwhile.
+void show_progress(const std::string& text) {
+  if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "{:<60}\r", text);
+}
+
+int race_shapes(const BenchOptions& options) {
+  Results results{.names = {}, .shapes = chosen_shapes(options), .scores = {}};
+  std::vector<Contestant> contestants = find_peers(options.peers);
+  const ScratchReport report;
+  Environment settings = shunt_settings(options.settings);
+  const std::string destination = std::exchange(settings["SHUNT_REPORT"], report.setting());
+  contestants.insert(contestants.begin(), shunt_over(contestants.front(), settings));
+  for (const Contestant& contestant : contestants) results.names.push_back(contestant.name);
+
+  Race race(contestants, options.pace);
+  for (const Call& shape : results.shapes) {
+    show_progress(
+        fmt::format("{}/{} {}", results.scores.size() + 1, results.shapes.size(), shape_line(shape)));
+    results.scores.push_back(race.run(shape));
+  }
+  show_progress("");
+  std::vector<std::string> faults = faults_in(results);
+  std::ranges::copy(race.finish(), std::back_inserter(faults));
+  if (faults.empty() && !report.written())
+    faults.emplace_back("Shunt wrote no report, so it did not take part");
+
+  fmt::print("Time of one call, as the median of {} turns of {} ms. Shunt's host is {}.\n\n{}",
+             options.pace.rounds, options.pace.turn_ms, results.names[1],
+             format_results(results, report.written() ? report.read() : Report{}));
+  for (const std::string& fault : faults) complain(fault);
+  if (!destination.empty() && report.written()) report.deliver(destination);
+  return faults.empty() ? 0 : failure_status;
+}
+
+}  // namespace
+
+int bench(const BenchOptions& options) {
+  if (!options.overhead) return race_shapes(options);
+  const std::vector<Contestant> peers = find_peers(options.peers);
+  if (peers.size() > 1) throw UsageError("--overhead takes one library in --against");
+  if (options.settings.contains("SHUNT_REPORT")) throw UsageError("--overhead excludes --report");
+  print_overhead(peers.front(), shunt_settings(options.settings), options.pace);
+  return 0;
+}
+
+}  // namespace shunt::tools

@@ -1,0 +1,24 @@
+// `shunt bench`: races Shunt against other libraries.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/bench/race.hpp"
+#include "tools/launch/environment.hpp"
+
+namespace shunt::tools {
+
+struct BenchOptions {
+  std::vector<std::string> lists;
+  std::vector<std::string> peers;
+  std::vector<std::string> routines;
+  Pace pace;
+  bool overhead = false;
+  Environment settings;  // for Shunt's contestant
+};
+
+// Returns the exit status.
+int bench(const BenchOptions& options);
+
+}  // namespace shunt::tools

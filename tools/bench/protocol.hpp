@@ -1,0 +1,53 @@
+// What the benchmark and its workers say to each other: one packet of text for each request and each reply.
+// A worker's arguments are "preloaded" or "direct", and then the libraries to open.
+#pragma once
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shunt::tools::protocol {
+
+inline constexpr int worker_socket = 3;
+
+// Requests. An argument follows after a blank.
+inline constexpr std::string_view prepare = "prepare";  // a shape's line; makes and checks a first call
+inline constexpr std::string_view turn = "turn";    // milliseconds; answered by the nanoseconds of one call
+inline constexpr std::string_view check = "check";  // makes and checks one more call
+inline constexpr std::string_view sweep = "sweep";  // calls dgemm in a million distinct shapes
+
+// Replies. A worker also sends one when it has opened its libraries. Any other reply describes a fault.
+inline constexpr std::string_view ok = "ok";  // a value may follow after a blank
+inline constexpr std::string_view absent = "absent";
+inline constexpr std::string_view wrong = "wrong result";  // the cause follows
+
+struct Message {
+  std::string word, argument;
+};
+
+inline Message split(const std::string& text) {
+  const size_t blank = text.find(' ');
+  return {text.substr(0, blank), blank == std::string::npos ? "" : text.substr(blank + 1)};
+}
+
+// If the other side has gone, the next `receive` shows it.
+inline void send(int socket, std::string_view text) {
+  ::send(socket, text.data(), text.size(), MSG_NOSIGNAL);
+}
+
+// Nothing once the other side has gone.
+inline std::optional<std::string> receive(int socket) {
+  std::array<char, 4096> packet{};
+  ssize_t size = 0;
+  do {
+    size = recv(socket, packet.data(), packet.size(), 0);
+  } while (size < 0 && errno == EINTR);
+  if (size <= 0) return std::nullopt;
+  return std::string(packet.data(), size);
+}
+
+}  // namespace shunt::tools::protocol

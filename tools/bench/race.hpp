@@ -1,0 +1,45 @@
+// Contestants take turns at one shape after another.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/routine/call.hpp"
+#include "tools/bench/process.hpp"
+
+namespace shunt::tools {
+
+struct Pace {
+  int rounds = 7;
+  int turn_ms = 28;
+};
+
+// Neither a time nor a fault means that the library lacks the routine.
+struct Score {
+  std::optional<double> call_ns;  // the median of the rounds
+  std::string fault;
+};
+
+double median(std::vector<double> values);
+
+// A contestant keeps its process from shape to shape, as a program would, unless it crashes.
+class Race {
+ public:
+  Race(std::vector<Contestant> contestants, Pace pace);
+
+  // A score for each contestant.
+  std::vector<Score> run(const Call& shape);
+
+  // Ends the processes. Returns a line for each that did not exit cleanly.
+  std::vector<std::string> finish();
+
+ private:
+  std::vector<Contestant> contestants_;
+  std::vector<std::unique_ptr<Process>> processes_;
+  Pace pace_;
+  size_t first_ = 0;  // who opens the next round
+};
+
+}  // namespace shunt::tools

@@ -1,0 +1,118 @@
+#include "tools/bench/results.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "tools/bench/protocol.hpp"
+#include "tools/bench/shape.hpp"
+
+namespace shunt::tools {
+namespace {
+
+std::string format_score(const Score& score) {
+  if (!score.call_ns) {
+    return score.fault.empty() ? "absent" : score.fault.starts_with(protocol::wrong) ? "WRONG" : "FAILED";
+  }
+  double time = *score.call_ns;
+  for (const char* unit : {"ns", "us", "ms"}) {
+    if (time < 999.5) return fmt::format("{:.{}f} {}", time, time < 9.995 ? 2 : time < 99.95 ? 1 : 0, unit);
+    time /= 1000;
+  }
+  return fmt::format("{:.2f} s", time);
+}
+
+std::optional<double> speed_up(const std::vector<Score>& scores, size_t peer) {
+  if (!scores.front().call_ns || !scores[peer].call_ns) return std::nullopt;
+  return *scores[peer].call_ns / *scores.front().call_ns;
+}
+
+std::optional<double> speed_up_over_fastest(const std::vector<Score>& scores) {
+  std::optional<double> least;
+  for (size_t peer = 1; peer < scores.size(); ++peer) {
+    const std::optional<double> ratio = speed_up(scores, peer);
+    if (ratio && (!least || *ratio < *least)) least = ratio;
+  }
+  return least;
+}
+
+// With its share of the calls, where others took a tenth or more.
+std::string most_used_plan(const Report& report, const Call& call) {
+  const auto row = std::ranges::find_if(report.rows, [&](const ReportRow& row) {
+    return !row.nested && row.routine == call.routine->name && row.shape == shape_of(call) &&
+           row.flags == flags_of(call) && !row.plans.empty();
+  });
+  if (row == report.rows.end()) return "?";
+  const PlanUse& plan = *std::ranges::max_element(row->plans, {}, &PlanUse::calls);
+  const double share = static_cast<double>(plan.calls) / static_cast<double>(row->calls);
+  return describe(plan) + (share < 0.9 ? fmt::format(" ({:.0f}%)", 100 * share) : "");
+}
+
+template <class Ratio>
+std::string summary(const Results& results, const std::string& peer, Ratio ratio_of) {
+  double log_sum = 0;
+  int count = 0;
+  double worst = INFINITY;
+  size_t worst_shape = 0;
+  for (size_t shape = 0; shape < results.shapes.size(); ++shape) {
+    const std::optional<double> ratio = ratio_of(results.scores[shape]);
+    if (!ratio) continue;
+    log_sum += std::log(*ratio);
+    ++count;
+    if (*ratio < worst) worst_shape = shape;
+    worst = std::min(worst, *ratio);
+  }
+  if (count == 0) return fmt::format("against {}: no shape to compare\n", peer);
+  return fmt::format("against {}: geometric mean {:.3f}x over {} shape{}, worst {:.2f}x ({})\n", peer,
+                     std::exp(log_sum / count), count, count == 1 ? "" : "s", worst,
+                     shape_line(results.shapes[worst_shape]));
+}
+
+}  // namespace
+
+std::string format_results(const Results& results, const Report& report) {
+  constexpr std::string_view shape_columns = "{:<7} {:<5} {:>8} {:>6} {:>6} {:>9}";
+  const auto peer_columns = [&](size_t peer, const std::string& time, const std::string& ratio) {
+    return fmt::format("  {:>{}} {:>7}", time, std::max<size_t>(results.names[peer].size(), 9), ratio);
+  };
+  const size_t count = results.names.size();
+  std::string table = fmt::format(shape_columns, "routine", "flags", "m", "n", "k", results.names.front());
+  for (size_t peer = 1; peer < count; ++peer) table += peer_columns(peer, results.names[peer], "ratio");
+  table += "  plan\n";
+
+  for (size_t shape = 0; shape < results.shapes.size(); ++shape) {
+    const Call& call = results.shapes[shape];
+    const std::vector<Score>& scores = results.scores[shape];
+    const std::string flags = flags_of(call);
+    const auto [m, n, k] = shape_of(call);
+    table += fmt::format(shape_columns, call.routine->name, flags.empty() ? "-" : flags, m, n, k,
+                         format_score(scores.front()));
+    for (size_t peer = 1; peer < count; ++peer) {
+      const std::optional<double> ratio = speed_up(scores, peer);
+      table += peer_columns(peer, format_score(scores[peer]), ratio ? fmt::format("{:.2f}x", *ratio) : "-");
+    }
+    table += "  " + most_used_plan(report, call) + "\n";
+  }
+
+  table += "\nA ratio is the peer's time over Shunt's: above 1, Shunt is faster.\n";
+  for (size_t peer = 1; peer < count; ++peer) {
+    table +=
+        summary(results, results.names[peer], [&](const auto& scores) { return speed_up(scores, peer); });
+  }
+  if (count > 2) table += summary(results, "the fastest peer at each shape", speed_up_over_fastest);
+  return table;
+}
+
+std::vector<std::string> faults_in(const Results& results) {
+  std::vector<std::string> faults;
+  for (size_t shape = 0; shape < results.shapes.size(); ++shape) {
+    for (size_t i = 0; i < results.names.size(); ++i) {
+      const std::string& fault = results.scores[shape][i].fault;
+      if (fault.empty()) continue;
+      faults.push_back(fmt::format("{}, {}: {}", results.names[i], shape_line(results.shapes[shape]), fault));
+    }
+  }
+  return faults;
+}
+
+}  // namespace shunt::tools

@@ -1,0 +1,81 @@
+#include "tools/bench/scratch_report.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstring>
+
+#include "backends/machine/job.hpp"
+#include "backends/system/file.hpp"
+#include "tools/command/failure.hpp"
+#include "tools/launch/environment.hpp"
+#include "tools/report/read.hpp"
+
+namespace shunt::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+// For the signal handler. The folder is empty until Shunt's process exits.
+std::array<char, PATH_MAX> folder{};
+
+void remove_folder_and_die(int signal) {
+  rmdir(folder.data());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+// `pattern` is a valid SHUNT_REPORT.
+std::string expand(const std::string& pattern, int64_t pid) {
+  std::string path;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    const char code = pattern[i] == '%' ? pattern[++i] : '\0';
+    if (code == 'p' || code == 'r') {
+      path += std::to_string(code == 'p' ? pid : mpi_place().rank);
+    } else {
+      path += pattern[i];
+    }
+  }
+  return path;
+}
+
+}  // namespace
+
+ScratchReport::ScratchReport() {
+  const std::string pattern = absolute(fs::temp_directory_path()) / "shunt-bench-XXXXXX";
+  std::snprintf(folder.data(), folder.size(), "%s", pattern.c_str());
+  if (mkdtemp(folder.data()) == nullptr) throw Failure("cannot make {}: {}", pattern, std::strerror(errno));
+  file_ = fs::path(folder.data()) / "report.json";
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, remove_folder_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
+
+ScratchReport::~ScratchReport() {
+  std::error_code ignored;
+  fs::remove_all(file_.parent_path(), ignored);
+}
+
+std::string ScratchReport::setting() const { return literal_report_path(file_); }
+
+bool ScratchReport::written() const { return exists(file_); }
+
+Report ScratchReport::read() const { return read_report(file_); }
+
+void ScratchReport::deliver(const std::string& destination) const {
+  const Report report = read();
+  if (destination == "stderr") {
+    std::fflush(stdout);
+    std::fputs(format_table(report, default_table_rows).c_str(), stderr);
+    return;
+  }
+  const std::string path = expand(destination, report.pid);
+  const File file(std::fopen(path.c_str(), "we"));
+  if (!file || !write_json(report, file.get()))
+    throw Failure("cannot write {}: {}", path, std::strerror(errno));
+}
+
+}  // namespace shunt::tools

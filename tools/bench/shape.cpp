@@ -1,0 +1,118 @@
+#include "tools/bench/shape.hpp"
+
+#include <iterator>
+#include <sstream>
+
+#include "backends/routine/check.hpp"
+#include "backends/system/text.hpp"
+#include "tools/command/failure.hpp"
+
+namespace shunt::tools {
+namespace {
+
+// Within these, every workspace size fits LAPACK's 32-bit integers.
+constexpr int64_t most_size = 20'000'000;
+constexpr double gibibyte = 1 << 30;
+constexpr double most_operand_gibibytes = 1;
+
+constexpr std::array<Routine, 4> gesdd_routines{{{&gesdd, gesdd.names[0], Precision::s},
+                                                 {&gesdd, gesdd.names[1], Precision::d},
+                                                 {&gesdd, gesdd.names[2], Precision::c},
+                                                 {&gesdd, gesdd.names[3], Precision::z}}};
+
+const Routine* parse_routine(std::string_view word) {
+  const std::string name = lower_case(word);
+  const auto* driver = std::ranges::find(gesdd_routines, name, &Routine::name);
+  const Routine* routine = driver != gesdd_routines.end() ? driver : find_routine(name);
+  if (routine == nullptr) throw Failure("{} is not a routine that the benchmark knows", in_quotes(word));
+  if (!routine->operation->args.has(Arg::n)) throw Failure("{} has no sizes to benchmark", name);
+  return routine;
+}
+
+std::string letters_for(const Call& call, Arg arg) {
+  if (call.is(gesdd)) return "NSAO";
+  std::string letters = "NTCLRUV";
+  std::erase_if(letters, [&](char letter) { return !is_valid_flag(*call.routine, arg, letter); });
+  return letters;
+}
+
+void parse_flags(std::string_view word, Call& call) {
+  const Signature& args = call.operation().args;
+  if (args.flags() == 0 && word != "-") {
+    throw Failure("{} takes no flags: write - in place of {}", call.routine->name, in_quotes(word));
+  }
+  if (args.flags() == 0) return;
+  bool valid = word.size() == args.flags();
+  std::string pattern;
+  for (size_t i = 0; i < args.flags(); ++i) {
+    const std::string letters = letters_for(call, args[i]);
+    pattern += "[" + letters + "]";
+    const char letter = valid ? static_cast<char>(std::toupper(static_cast<unsigned char>(word[i]))) : '-';
+    valid = letters.find(letter) != std::string::npos;
+    flag_field(call, args[i]) = letter;
+  }
+  if (!valid) throw Failure("the flags of {} are {}, not {}", call.routine->name, pattern, in_quotes(word));
+}
+
+int64_t parse_size(std::string_view word, char name) {
+  if (word.find_first_not_of("0123456789") != std::string_view::npos) {
+    throw Failure("{} must be a whole number in plain digits, not {}", name, in_quotes(word));
+  }
+  const int64_t size = leading_number(word).value_or(most_size + 1);
+  if (size > most_size) throw Failure("{} is {}, above the limit of {}", name, in_quotes(word), most_size);
+  return size;
+}
+
+// The inverse of the table's `shape`.
+void set_sizes(const Shape& shape, Call& call) {
+  const Signature& args = call.operation().args;
+  call.m = args.has(Arg::m) ? shape.m : 0;
+  call.n = args.has(Arg::m) ? shape.n : shape.m;
+  call.ku = args.has(Arg::ku) ? shape.k / 2 : 0;
+  call.k = args.has(Arg::k) ? shape.k - call.ku : 0;
+
+  const std::string_view name = call.routine->name;
+  const bool k_is_band_width = call.operation().level == Level::blas2;
+  if (shape.m == 0) throw Failure("m of {} must be at least 1", name);
+  if (call.n == 0) throw Failure("n of {} must be at least 1", name);
+  if (call.k == 0 && args.has(Arg::k) && !k_is_band_width) throw Failure("k of {} must be at least 1", name);
+  if (shape_of(call) != shape) {
+    throw Failure("{} does not have the sizes {} {} {}; the nearest line is \"{}\"", name, shape.m, shape.n,
+                  shape.k, shape_line(call));
+  }
+  if (const double size = bytes_of(call) / gibibyte; size > most_operand_gibibytes) {
+    throw Failure("the operands need {:.2f} GiB, above the limit of {} GiB", size, most_operand_gibibytes);
+  }
+}
+
+}  // namespace
+
+Call parse_shape(std::string_view line) {
+  std::istringstream stream{std::string(line)};
+  const std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
+  if (words.size() != 5) {
+    throw Failure("expected the five words \"routine flags m n k\" with blanks between them, but {} has {}",
+                  in_quotes(line), words.size());
+  }
+  Call call;
+  call.routine = parse_routine(words[0]);
+  parse_flags(words[1], call);
+  set_sizes({parse_size(words[2], 'm'), parse_size(words[3], 'n'), parse_size(words[4], 'k')}, call);
+  return call;
+}
+
+std::string flags_of(const Call& call) {
+  std::string flags;
+  for (const Arg arg : call.operation().args) {
+    if (is_flag(arg)) flags += flag_field(call, arg);
+  }
+  return flags;
+}
+
+std::string shape_line(const Call& call) {
+  const std::string flags = flags_of(call);
+  const auto [m, n, k] = shape_of(call);
+  return fmt::format("{} {} {} {} {}", call.routine->name, flags.empty() ? "-" : flags, m, n, k);
+}
+
+}  // namespace shunt::tools

@@ -1,0 +1,34 @@
+// The data that a shape is run on, and what a call does to it.
+#pragma once
+
+#include <span>
+
+#include "tools/bench/worker/matrix.hpp"
+
+namespace shunt::tools {
+
+struct Operands {
+  Array a, b, c;  // x is b and y is c
+};
+
+// alpha and beta are 1, so that repeated calls make an output grow only linearly. These are the exceptions.
+inline constexpr double scal_factor = -1;
+inline constexpr double rot_cosine = 0.6;
+inline constexpr double rot_sine = 0.8;
+
+enum class Use : uint8_t {
+  read,
+  updated,   // written, and as good an input afterwards
+  consumed,  // has to be restored before the next call
+};
+
+// Of a, b and c.
+std::array<Use, 3> operand_uses(const Call& call);
+
+// A as it is stored: full, banded or packed.
+Matrix stored_a(const Call& call, const Array& a);
+
+// Random and well conditioned. `pivots` is filled for getrs.
+void fill_inputs(const Call& call, const Operands& operands, std::span<int32_t> pivots);
+
+}  // namespace shunt::tools

@@ -1,0 +1,117 @@
+// One contestant of `shunt bench`: opens its libraries and answers the requests of protocol.hpp.
+#include <dlfcn.h>
+
+#include <optional>
+
+#include "tools/bench/protocol.hpp"
+#include "tools/bench/shape.hpp"
+#include "tools/bench/worker/problem.hpp"
+
+namespace shunt::tools {
+namespace {
+
+// A million distinct shapes that are cheap to run: dgemm up to 63 cubed, with each pair of flags.
+void sweep_shapes(void* dgemm, Arena& arena) {
+  constexpr int32_t largest = 63;
+  // A new process starts with its parent's peak memory. This lifts the worker's own peak above that.
+  constexpr size_t ballast_bytes = 16 << 20;
+  arena.allocate(ballast_bytes);
+  const auto matrix = [&] { return arena.allocate(Precision::d, {largest, largest}).data; };
+  const std::array<std::byte*, 3> abc{matrix(), matrix(), matrix()};
+  const double one = 1;
+  using Address = const void*;
+  const auto call =
+      reinterpret_cast<void (*)(Address, Address, Address, Address, Address, Address, Address, Address,
+                                Address, Address, Address, void*, Address, size_t, size_t)>(dgemm);
+  for (const char* flags : {"NN", "NT", "TN", "TT"}) {
+    for (int32_t i = 0; i < largest * largest * largest; ++i) {
+      const int32_t m = 1 + i % largest;
+      const int32_t n = 1 + i / largest % largest;
+      const int32_t k = 1 + i / (largest * largest);
+      call(&flags[0], &flags[1], &m, &n, &k, &one, abc[0], &largest, abc[1], &largest, &one, abc[2], &largest,
+           1, 1);
+    }
+  }
+}
+
+class Worker {
+ public:
+  // The libraries are global, as if the program had linked them.
+  Worker(bool preloaded, std::span<char*> paths) {
+    if (preloaded) scopes_.push_back(RTLD_DEFAULT);
+    for (const char* path : paths) {
+      scopes_.push_back(dlopen(path, RTLD_LAZY | RTLD_GLOBAL));
+      if (scopes_.back() == nullptr) throw Failure("{}", dlerror());
+    }
+    const auto is_found = [&](const Routine& routine) { return find(routine.name) != nullptr; };
+    if (std::ranges::none_of(routines, is_found) && find("dgesdd") == nullptr) {
+      throw Failure("{} has no BLAS or LAPACK routine under a Fortran name such as dgemm_", paths.back());
+    }
+  }
+
+  std::string answer(const protocol::Message& request) {
+    if (request.word == protocol::turn) {
+      return fmt::format("{} {}", protocol::ok, problem_.value().take_turn(std::stoi(request.argument)));
+    }
+    if (request.word == protocol::sweep) {
+      void* dgemm = find("dgemm");
+      if (dgemm == nullptr) return std::string(protocol::absent);
+      sweep_shapes(dgemm, arena_);
+      return std::string(protocol::ok);
+    }
+    if (request.word == protocol::prepare) {
+      const Call shape = parse_shape(request.argument);
+      void* function = find(shape.routine->name);
+      if (function == nullptr) return std::string(protocol::absent);
+      problem_.emplace(shape, function);
+    }
+    problem_.value().call_and_check();
+    return std::string(protocol::ok);
+  }
+
+ private:
+  void* find(std::string_view routine) const {
+    const std::string symbol = std::string(routine) + "_";
+    for (void* scope : scopes_) {
+      if (void* function = dlsym(scope, symbol.c_str())) return function;
+    }
+    return nullptr;
+  }
+
+  std::vector<void*> scopes_;
+  std::optional<Problem> problem_;
+  Arena arena_;
+};
+
+std::string reply_to(Worker& worker, const std::string& request) {
+  try {
+    return worker.answer(protocol::split(request));
+  } catch (const WrongResult& wrong) {
+    return fmt::format("{}: {}", protocol::wrong, wrong.what());
+  } catch (const std::bad_alloc&) {
+    return "out of memory";
+  }
+}
+
+}  // namespace
+}  // namespace shunt::tools
+
+int main(int argc, char** argv) {
+  using namespace shunt::tools;
+  if (argc < 3) {
+    std::fputs("This program is a part of `shunt bench`.\n", stderr);
+    return usage_status;
+  }
+  try {
+    // Never destroyed: its memory counts in the peak while Shunt writes its report, after `main`.
+    static auto* const worker = new Worker(std::string_view(argv[1]) == "preloaded", {argv + 2, argv + argc});
+    protocol::send(protocol::worker_socket, protocol::ok);
+    while (const auto request = protocol::receive(protocol::worker_socket)) {
+      protocol::send(protocol::worker_socket, reply_to(*worker, *request));
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    protocol::send(protocol::worker_socket, error.what());
+    return failure_status;
+  }
+}

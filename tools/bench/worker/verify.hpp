@@ -1,0 +1,31 @@
+// Whether a call gave the right answer, judged by its defining equation.
+#pragma once
+
+#include "tools/bench/worker/inputs.hpp"
+#include "tools/command/failure.hpp"
+
+namespace shunt::tools {
+
+class WrongResult : public Failure {
+  using Failure::Failure;
+};
+
+struct Outcome {
+  Operands before, after;
+  Array result;  // a function's value; an index is an int32_t at its start
+  Array values;  // tau, eigenvalues or singular values
+  std::vector<int32_t> pivots;
+  int32_t info = 0;
+};
+
+// All of these throw `WrongResult`.
+void verify(const Call& call, const Outcome& outcome);
+void verify_lapack(const Call& call, const Outcome& outcome);
+
+// The two sides of `equation` agree, to within the rounding errors of a call of this size and precision.
+void require_equal(const Call& call, const char* equation, const Vector& left, const Vector& right);
+
+// The triangle opposite `uplo` of a square matrix is as it was.
+void require_other_triangle_kept(char uplo, const Array& before, const Array& after);
+
+}  // namespace shunt::tools

@@ -1,0 +1,22 @@
+# The shunt command, the worker process of its benchmark, and the shape lists.
+COMMAND := $(BUILD)/bin/shunt
+BENCH_WORKER := $(BUILD)/lib/shunt/private/bench-worker
+SHAPE_LISTS := $(patsubst tools/bench/lists/%,$(BUILD)/share/shunt/%,$(wildcard tools/bench/lists/*.txt))
+WORKER_SOURCES := $(call sources_in,tools/bench/worker)
+COMMAND_SOURCES := $(filter-out $(WORKER_SOURCES),$(call sources_in,tools))
+PRODUCTS += $(COMMAND) $(BENCH_WORKER) $(SHAPE_LISTS)
+
+.PHONY: tools
+tools: $(COMMAND) $(BENCH_WORKER) $(SHAPE_LISTS)
+
+$(COMMAND): $(call objects_of,$(COMMAND_SOURCES)) $(CORE_ARCHIVES)
+	@mkdir -p $(@D)
+	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) -o $@
+
+# It links no BLAS: each contestant's libraries are opened at run time.
+$(BENCH_WORKER): $(call objects_of,$(WORKER_SOURCES) tools/bench/shape.cpp)
+	@mkdir -p $(@D)
+	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $^ -o $@
+
+$(BUILD)/share/shunt/%.txt: tools/bench/lists/%.txt
+	@install -D -m 644 $< $@

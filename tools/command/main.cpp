@@ -1,0 +1,176 @@
+// The `shunt` command line.
+#include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cstring>
+
+#include "backends/system/text.hpp"
+#include "policy/record/report.hpp"
+#include "policy/settings/settings.hpp"
+#include "tools/bench/bench.hpp"
+#include "tools/command/failure.hpp"
+#include "tools/launch/run.hpp"
+#include "tools/report/show.hpp"
+
+namespace shunt::tools {
+namespace {
+
+// Where the program of `shunt run` starts in `argv`, and where Shunt's own arguments end. The program's
+// arguments are kept from CLI11, which gives a meaning to words such as "[a,b]", "++" and a second "--".
+struct Split {
+  int own_end, program;
+};
+
+Split split_at_program(int argc, char** argv) {
+  if (argc < 2 || std::string_view(argv[1]) != "run") return {argc, argc};
+  for (int i = 2; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    if (word == "--") return {i, i + 1};
+    if (!word.starts_with('-')) return {i, i};
+    const bool takes_value = std::ranges::any_of(variables(), [&](const auto& v) { return word == v.flag; });
+    if (takes_value && i + 1 < argc && !std::string_view(argv[i + 1]).starts_with("--")) ++i;
+  }
+  return {argc, argc};
+}
+
+void add_setting_flags(CLI::App& command, Environment& flags) {
+  for (const Variable& variable : variables()) {
+    const auto store = [&flags, &variable](const std::string& value) {
+      Settings ignored;
+      if (value.starts_with("--") || apply(variable, value, ignored)) {
+        throw UsageError("{} {} is not valid: it accepts {}", variable.flag, in_quotes(value),
+                         variable.accepts);
+      }
+      flags[variable.name] = value;
+    };
+    const std::string help = fmt::format("{}. Sets {}.", variable.help, variable.name);
+    command.add_option_function<std::string>(variable.flag, store, help)
+        ->type_name("VALUE")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+        ->group("Settings");
+  }
+}
+
+// CLI11's own conversion reads 010 as octal, and its range message does not say "whole".
+CLI::Option* add_count(CLI::App& command, const char* flag, int& count, int most, const std::string& help) {
+  const auto store = [&count, flag, most](const std::string& text) {
+    const int64_t value = leading_number(text).value_or(0);
+    if (trimmed(text).find_first_not_of("0123456789") != std::string::npos || value < 1 || value > most) {
+      throw UsageError("{} {} is not valid: it accepts a whole number from 1 to {}", flag, in_quotes(text),
+                       most);
+    }
+    count = static_cast<int>(value);
+  };
+  return command.add_option_function<std::string>(flag, store, fmt::format("{} (default: {})", help, count))
+      ->type_name("N");
+}
+
+class RunFormatter : public CLI::Formatter {
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "Usage: shunt run [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n";
+  }
+};
+
+CLI::App* add_run(CLI::App& app, Environment& flags) {
+  CLI::App* command = app.add_subcommand("run", "Run a program with Shunt as its BLAS and LAPACK");
+  command->formatter(std::make_shared<RunFormatter>());
+  command->footer(
+      "Without --report or SHUNT_REPORT, a table of the program's calls goes to stderr.\n\n"
+      "Examples:\n  shunt run -- csdp theta3.dat-s\n  shunt run --threads 4 --report run.json -- Rscript "
+      "fit.R");
+  add_setting_flags(*command, flags);
+  return command;
+}
+
+struct ReportOptions {
+  std::vector<std::string> files;
+  int rows = default_table_rows;
+  bool all = false;
+};
+
+CLI::App* add_report(CLI::App& app, ReportOptions& options) {
+  CLI::App* command = app.add_subcommand("report", "Print JSON reports as tables");
+  command->footer("Example:\n  shunt report --rows 50 run.json");
+  command->add_option("FILE", options.files, "Reports that Shunt wrote")->required()->type_name("");
+  CLI::Option* rows =
+      add_count(*command, "--rows", options.rows, 1'000'000, "How many of the costliest rows");
+  command->add_flag("--all", options.all, "Show every row")->excludes(rows);
+  return command;
+}
+
+void add_bench(CLI::App& app, BenchOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("bench", "Race Shunt against other libraries, and check their results");
+  command->footer(
+      "Examples:\n  shunt bench\n  shunt bench --against openblas,mkl=$CONDA_PREFIX/lib --routine '?gemm' "
+      "shapes.txt\n  shunt bench --overhead");
+  CLI::Option* lists =
+      command
+          ->add_option("LIST", options.lists, "Files of \"routine flags m n k\" lines (default: Shunt's own)")
+          ->type_name("");
+  command
+      ->add_option(
+          "--against", options.peers,
+          "openblas, blis, reference, mkl or name=/path/lib.so, with commas. The first is also Shunt's "
+          "host (default: openblas)")
+      ->type_name("LIBRARIES")
+      ->allow_extra_args(false);
+  CLI::Option* routines =
+      command->add_option("--routine", options.routines, "Only these routines, with commas; * and ? match")
+          ->type_name("NAMES")
+          ->allow_extra_args(false);
+  add_count(*command, "--rounds", options.pace.rounds, 1000, "Turns of each contestant at each shape");
+  add_count(*command, "--turn-ms", options.pace.turn_ms, 10'000, "Milliseconds of timed calls in a turn");
+  command->add_flag("--overhead", options.overhead, "Measure what Shunt adds to a call, a start and memory")
+      ->excludes(lists)
+      ->excludes(routines);
+  add_setting_flags(*command, options.settings);
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Shunt runs each BLAS and LAPACK call by the plan that is fastest for its shape.", "shunt");
+  app.set_version_flag("--version", "shunt " SHUNT_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Examples:\n  shunt run -- csdp theta3.dat-s\n  shunt report run.json\n  shunt bench --against "
+      "openblas,blis\n\n`shunt COMMAND --help` describes a command.");
+  Environment run_flags;
+  ReportOptions report;
+  BenchOptions bench_options;
+  const CLI::App* run_command = add_run(app, run_flags);
+  const CLI::App* report_command = add_report(app, report);
+  add_bench(app, bench_options);
+
+  const Split split = split_at_program(argc, argv);
+  try {
+    app.parse(split.own_end, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError("{} (see --help)", error.what());
+  }
+  if (app.get_subcommands().empty()) throw UsageError("name a command: run, report or bench (see --help)");
+  if (run_command->parsed()) {
+    if (split.program == argc) throw UsageError("name a program, as in: shunt run -- csdp theta3.dat-s");
+    return run(run_flags, argv + split.program);
+  }
+  if (report_command->parsed()) return show_reports(report.files, report.all ? SIZE_MAX : report.rows);
+  return bench(bench_options);
+}
+
+}  // namespace
+}  // namespace shunt::tools
+
+int main(int argc, char** argv) {
+  using namespace shunt::tools;
+  try {
+    const int status = dispatch(argc, argv);
+    if (std::fflush(stdout) != 0) throw Failure("cannot write the output: {}", std::strerror(errno));
+    return status;
+  } catch (const UsageError& error) {
+    complain(error.what());
+    return usage_status;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return failure_status;
+  }
+}

@@ -1,0 +1,79 @@
+#include "tools/launch/environment.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "backends/system/text.hpp"
+#include "policy/settings/settings.hpp"
+#include "tools/command/failure.hpp"
+
+namespace shunt::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string absolute_report(const std::string& report) {
+  if (report == "stderr" || report.starts_with('/')) return report;
+  return fs::path(literal_report_path(fs::current_path())) / report;
+}
+
+// A bare name that is not in this folder is left for the loader to search.
+std::string absolute_library(std::string_view path, char separator, const Variable& variable) {
+  std::error_code ignored;
+  if (path.find('/') == std::string_view::npos && !fs::exists(path, ignored)) return std::string(path);
+  std::string absolute = fs::absolute(path);
+  if (absolute.find(separator) != std::string::npos) {
+    throw Failure("{} cannot hold {}, because '{}' separates its items: link to it from another folder",
+                  variable.name, absolute, separator);
+  }
+  return absolute;
+}
+
+std::string with_absolute_paths(const Variable& variable, const std::string& value) {
+  Settings settings;
+  // Shunt itself warns about a bad inherited value.
+  if (apply(variable, value, settings)) return value;
+  if (!settings.report.empty()) return absolute_report(settings.report);
+  std::vector<std::string> items;
+  if (settings.backends) {
+    for (const auto& [name, path] : *settings.backends) {
+      items.push_back(path.empty() ? name : name + "=" + absolute_library(path, ',', variable));
+    }
+    return fmt::format("{}", fmt::join(items, ","));
+  }
+  if (std::string_view(variable.name) != "SHUNT_HOST") return value;
+  for (const std::string_view path : split_items(value, ':')) {
+    items.push_back(absolute_library(path, ':', variable));
+  }
+  return fmt::format("{}", fmt::join(items, ":"));
+}
+
+}  // namespace
+
+std::string inherited(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+void export_variables(const Environment& environment) {
+  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+}
+
+std::string literal_report_path(const std::string& path) {
+  std::string escaped;
+  for (const char c : path) escaped.append(c == '%' ? 2 : 1, c);
+  return escaped;
+}
+
+Environment shunt_settings(const Environment& flags) {
+  Environment environment;
+  for (const Variable& variable : variables()) {
+    const auto flag = flags.find(variable.name);
+    const std::string value(trimmed(flag != flags.end() ? flag->second : inherited(variable.name)));
+    if (flag != flags.end() || !value.empty())
+      environment[variable.name] = with_absolute_paths(variable, value);
+  }
+  return environment;
+}
+
+}  // namespace shunt::tools
