@@ -41,6 +41,9 @@ struct Report {
 // One row a line, and never the whole document in memory. False if the file could not be written.
 bool write_json(const Report& report, std::FILE* file);
 
+// As tables show it, such as "openblas split-k x2".
+std::string describe(const PlanUse& use);
+
 inline constexpr size_t default_table_rows = 20;
 
 // A summary and the `most_rows` costliest rows. Control characters in names are shown as '?'.

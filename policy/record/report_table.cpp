@@ -13,13 +13,6 @@ std::string printable(std::string text) {
   return text;
 }
 
-std::string describe(const PlanUse& use) {
-  std::string text = use.backend;
-  if (!use.algorithm.empty() && use.algorithm != "whole") text += " " + use.algorithm;
-  if (use.threads > 1) text += fmt::format(" x{}", use.threads);
-  return printable(text);
-}
-
 std::string describe_plans(const ReportRow& row) {
   constexpr size_t most_plans = 3;
   std::vector<PlanUse> plans = row.plans;
@@ -34,6 +27,13 @@ std::string describe_plans(const ReportRow& row) {
 }
 
 }  // namespace
+
+std::string describe(const PlanUse& use) {
+  std::string text = use.backend;
+  if (!use.algorithm.empty() && use.algorithm != "whole") text += " " + use.algorithm;
+  if (use.threads > 1) text += fmt::format(" x{}", use.threads);
+  return printable(text);
+}
 
 std::string format_table(const Report& report, size_t most_rows) {
   std::vector<const ReportRow*> rows;
