@@ -1,0 +1,105 @@
+// Netlib's LAPACK testers: under Shunt they must fail nothing that the host alone passes.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+
+#include "tests/support/files.hpp"
+#include "tests/support/under_shunt.hpp"
+
+namespace shunt::test {
+namespace {
+
+struct Tester {
+  std::string program;
+  std::string input;
+  std::set<std::string> families{};  // of a linear-equation input, such as "GE"; empty for all
+};
+
+std::ostream& operator<<(std::ostream& stream, const Tester& tester) {
+  return stream << tester.program << '_' << tester.input;
+}
+
+std::string input_of(const Tester& tester) {
+  std::string text = read_file(system_library("lapack/" + tester.input + ".in"));
+  if (tester.families.empty()) return text;
+  constexpr size_t header_lines = 16;  // each further line names a precision and a family
+  const std::vector<std::string> lines = lines_of(text);
+  text.clear();
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (i < header_lines || (lines[i].size() >= 3 && tester.families.contains(lines[i].substr(1, 2)))) {
+      text += lines[i] + "\n";
+    }
+  }
+  return text;
+}
+
+// Lines such as "All tests for DGE routines passed the threshold", without their counts, and the last line.
+// The balancing testers say only how many examples they failed.
+std::multiset<std::string> passes_in(const std::string& output) {
+  std::multiset<std::string> passes;
+  for (const std::string& line : lines_of(output)) {
+    const auto has = [&](const char* words) { return line.find(words) != std::string::npos; };
+    if (has("passed") || has("End of tests") || has("where info is not 0"))
+      passes.insert(line.substr(0, line.find('(')));
+  }
+  return passes;
+}
+
+void expect_no_new_failure(const Tester& tester, const std::vector<std::pair<Way, Environment>>& runs) {
+  // The complex eigenvalue testers keep over 100 MB on their stack.
+  Command command{.argv = {"sh", "-c", "ulimit -s $(ulimit -Hs); exec \"$0\"",
+                           system_library("lapack/" + tester.program)},
+                  .input = input_of(tester),
+                  .timeout_s = 900};
+  const std::multiset<std::string> expected = passes_in(run_under(Way::without_shunt, command).out);
+  ASSERT_THAT(expected, testing::Not(testing::IsEmpty()));
+  for (const auto& [way, env] : runs) {
+    SCOPED_TRACE(testing::PrintToString(way) + " " + testing::PrintToString(env));
+    command.env = env;
+    const Recorded run = record(way, command);
+    std::vector<std::string> lost;
+    std::ranges::set_difference(expected, passes_in(run.out), std::back_inserter(lost));
+    EXPECT_THAT(lost, testing::IsEmpty()) << run;
+    EXPECT_GT(run.report.calls({.backend = env.empty() ? "" : "openblas"}), 0) << run.report;
+  }
+}
+
+using QuickLapack = testing::TestWithParam<Tester>;
+INSTANTIATE_TEST_SUITE_P(, QuickLapack,
+                         testing::Values(Tester{"xlintstd", "dtest", {"GE", "PO", "TR", "QR"}},
+                                         Tester{"xlintstc", "ctest", {"GE", "PO"}}, Tester{"xeigtstd", "sep"},
+                                         Tester{"xeigtstd", "nep"}, Tester{"xlintstds", "dstest"}),
+                         testing::PrintToStringParamName());
+
+TEST_P(QuickLapack, FailsNothingThatTheHostPasses) {
+  expect_no_new_failure(GetParam(),
+                        {{Way::preloaded, {}}, {Way::drop_in, {}}, {Way::preloaded, splitting()}});
+}
+
+std::vector<Tester> all_testers() {
+  std::vector<Tester> testers{{"xlintstds", "dstest"}, {"xlintstzc", "zctest"}};
+  for (const std::string precision : {"s", "d", "c", "z"}) {
+    testers.push_back({"xlintst" + precision, precision + "test"});
+    testers.push_back({"xlintstrf" + precision, precision + "test_rfp"});
+    for (const char* input : {"nep", "sep", "se2", "svd", "glm", "gqr", "gsv", "csd", "lse"}) {
+      testers.push_back({"xeigtst" + precision, input});
+    }
+    for (const char* input : {"ec", "ed", "gg", "gd", "sb", "sg", "bb", "bal", "bak", "gbal", "gbak"}) {
+      testers.push_back({"xeigtst" + precision, precision + input});
+    }
+  }
+  return testers;
+}
+
+using LongLapack = testing::TestWithParam<Tester>;
+INSTANTIATE_TEST_SUITE_P(, LongLapack, testing::ValuesIn(all_testers()), testing::PrintToStringParamName());
+
+TEST_P(LongLapack, FailsNothingThatTheHostPasses) {
+  expect_no_new_failure(GetParam(), {{Way::preloaded, {}}, {Way::drop_in, {}}});
+}
+
+}  // namespace
+}  // namespace shunt::test
