@@ -13,7 +13,7 @@ all:
 TRIPLET := $(shell $(CXX) -print-multiarch 2>/dev/null)
 # WERROR=1 turns warnings into errors, as CI does.
 COMPILE_FLAGS = -std=c++20 -I. -Wall -Wextra $(if $(WERROR),-Werror) -fPIC -fvisibility=hidden \
-  -fvisibility-inlines-hidden -ffunction-sections -fdata-sections -DFMT_HEADER_ONLY \
+  -fvisibility-inlines-hidden -fopenmp-simd -ffunction-sections -fdata-sections -DFMT_HEADER_ONLY \
   -DSHUNT_VERSION='"$(VERSION)"' -DSHUNT_SYSTEM_LIBDIR='"/usr/lib/$(TRIPLET)"' $(CPPFLAGS) $(CXXFLAGS)
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))

@@ -6,3 +6,14 @@ BACKENDS_LIBS := -lxsmmgen
 
 $(BACKENDS_ARCHIVE): $(BACKENDS_OBJECTS)
 	@rm -f $@ && $(AR) rcs $@ $^
+
+PRIVATE := $(BUILD)/lib/shunt/private
+# For objects that may need only libc: the C driver adds no libstdc++, and -z defs proves that none is needed.
+LINK_LIBC_ONLY = $(CC) -shared -Wl,-z,defs -Wl,-z,nodelete -Wl,--gc-sections $(LDFLAGS)
+
+$(call objects_of,$(BRIDGE_SOURCE)): COMPILE_FLAGS += -fno-exceptions
+$(PRIVATE)/bridge.so: $(call objects_of,$(BRIDGE_SOURCE))
+	@mkdir -p $(@D)
+	@$(LINK_LIBC_ONLY) $^ -o $@
+
+PRODUCTS += $(PRIVATE)/bridge.so

@@ -65,7 +65,7 @@ struct Call {
   int64_t ku = 0;
   const void* alpha = nullptr;
   const void* beta = nullptr;
-  Operand a, b, c;
+  Operand a{}, b{}, c{};
   void* result = nullptr;  // where a function's value goes
   LapackArguments* lapack = nullptr;
 

@@ -129,7 +129,8 @@ Rule Policy::rule_for(std::string_view routine) const {
   for (auto it = overrides.rbegin(); it != overrides.rend(); ++it) {
     if (fnmatch(it->pattern.c_str(), name.c_str(), 0) == 0) return it->rule;
   }
-  return general.value_or(Rule{mpi_place().launched ? Mode::fixed : Mode::learn, {}});
+  static const bool under_mpi = mpi_place().launched;
+  return general.value_or(Rule{under_mpi ? Mode::fixed : Mode::learn, {}});
 }
 
 std::span<const Variable> variables() { return table; }

@@ -1,0 +1,25 @@
+#include "backends/backend.hpp"
+
+#include "backends/system/log.hpp"
+
+namespace shunt {
+
+bool Backend::load() {
+  return ready() || loaded_.run([this] {
+    const int64_t start_ns = now_ns();
+    const std::string problem = open();
+    if (!problem.empty()) {
+      leave_out(problem);
+      return false;
+    }
+    log(LogLevel::info, "loaded backend %s in %ld us", name_.c_str(), (now_ns() - start_ns) / 1000);
+    return true;
+  });
+}
+
+void Backend::leave_out(const std::string& reason) {
+  log(wanted_ ? LogLevel::warn : LogLevel::info, "backend %s is left out: %s", name_.c_str(), reason.c_str());
+  loaded_.fail();
+}
+
+}  // namespace shunt

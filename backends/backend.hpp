@@ -1,0 +1,47 @@
+// The interface of a backend. To add one, implement it and add a line to registry.cpp.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backends/plan.hpp"
+#include "backends/system/once.hpp"
+
+namespace shunt {
+
+// A backend lives until the process ends, and any thread may use it.
+class Backend {
+ public:
+  // `wanted` means that the user named it, and so is told if it is left out.
+  Backend(std::string name, bool wanted) : name_(std::move(name)), wanted_(wanted) {}
+  virtual ~Backend() = default;
+
+  const std::string& name() const { return name_; }
+
+  // Adds the plans that it has for calls like this one on at most `threads` threads. It loads nothing, and
+  // gives the same answer whether or not the backend is loaded.
+  virtual void offer(const Call& call, int threads, std::vector<Offer>& offers) = 0;
+
+  // What `load` is expected to take.
+  virtual double load_cost_ns() const = 0;
+
+  // Makes it ready, once. False if it is left out.
+  bool load();
+
+  bool ready() const { return loaded_.succeeded(); }
+  bool loading() const { return loaded_.running(); }
+  bool left_out() const { return loaded_.failed(); }
+
+  void leave_out(const std::string& reason);
+
+ protected:
+  // Returns why it cannot be used, or nothing.
+  virtual std::string open() = 0;
+
+ private:
+  std::string name_;
+  bool wanted_;
+  Once loaded_;
+};
+
+}  // namespace shunt

@@ -1,0 +1,46 @@
+#include "backends/library/bridge.hpp"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+shunt::Bridge shunt_bridge;
+
+void* malloc(size_t size) noexcept { return shunt_bridge.malloc(size); }
+void* calloc(size_t count, size_t size) noexcept { return shunt_bridge.calloc(count, size); }
+void* realloc(void* block, size_t size) noexcept { return shunt_bridge.realloc(block, size); }
+void free(void* block) noexcept { shunt_bridge.free(block); }
+size_t malloc_usable_size(void* block) noexcept { return shunt_bridge.malloc_usable_size(block); }
+
+int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
+  return shunt_bridge.posix_memalign(block, alignment, size);
+}
+
+void* memalign(size_t alignment, size_t size) noexcept {
+  void* block = nullptr;
+  return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, size) == 0 ? block : nullptr;
+}
+
+void* aligned_alloc(size_t alignment, size_t size) noexcept { return memalign(alignment, size); }
+void* valloc(size_t size) noexcept { return memalign(getpagesize(), size); }
+
+int pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) noexcept {
+  return shunt_bridge.key_create(key, destructor);
+}
+int pthread_key_delete(pthread_key_t key) noexcept { return shunt_bridge.key_delete(key); }
+void* pthread_getspecific(pthread_key_t key) noexcept { return shunt_bridge.getspecific(key); }
+int pthread_setspecific(pthread_key_t key, const void* value) noexcept {
+  // glibc declares that `value` is not read, and GCC then takes passing it on for a use of nothing.
+  return shunt_bridge.setspecific(key, *const_cast<const void* volatile*>(&value));
+}
+
+// libgfortran's name for it.
+int __pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) {  // NOLINT(bugprone-reserved-identifier)
+  return pthread_key_create(key, destructor);
+}
+}
+#pragma GCC visibility pop

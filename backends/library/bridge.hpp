@@ -1,0 +1,28 @@
+// The bridge is the first object of the private namespace, so its symbols take the place of that namespace's
+// own libc's. It hands memory and thread keys back to the program's libc: a second allocator is not made safe
+// at a fork, and a second table of keys would overwrite the program's thread-specific values.
+#pragma once
+
+#include <pthread.h>
+
+#include <cstddef>
+
+namespace shunt {
+
+struct Bridge {
+  void* (*malloc)(size_t);
+  void* (*calloc)(size_t, size_t);
+  void* (*realloc)(void*, size_t);
+  void (*free)(void*);
+  int (*posix_memalign)(void**, size_t, size_t);
+  size_t (*malloc_usable_size)(void*);
+  int (*key_create)(pthread_key_t*, void (*)(void*));
+  int (*key_delete)(pthread_key_t);
+  void* (*getspecific)(pthread_key_t);
+  int (*setspecific)(pthread_key_t, const void*);
+};
+
+// The bridge's variable of that type, to be filled before anything else is opened.
+inline constexpr const char* bridge_symbol = "shunt_bridge";
+
+}  // namespace shunt

@@ -1,0 +1,99 @@
+#include "backends/library/library_backend.hpp"
+
+#include <array>
+#include <mutex>
+
+#include "backends/library/private_space.hpp"
+#include "backends/library/probe.hpp"
+#include "backends/routine/fortran_call.hpp"
+#include "backends/routine/table.hpp"
+#include "backends/split/split.hpp"
+#include "backends/system/loader.hpp"
+
+namespace shunt {
+namespace {
+
+class LibraryBackend final : public SerialBackend {
+ public:
+  LibraryBackend(Vendor vendor, const BackendRequest& request)
+      : SerialBackend(request.name, request.wanted), vendor_(vendor) {
+    LibraryFiles files = find_library_files(vendor, request.path);
+    if (files.paths.empty()) leave_out(files.problem);
+    paths_ = std::move(files.paths);
+  }
+
+  void offer(const Call& call, int threads, std::vector<Offer>& offers) override {
+    if (call.operation().level == Level::lapack && vendor_ == Vendor::blis) return;
+    // BLIS 0.9's small single-precision kernels read past the end of their operands.
+    if (call.operation().level == Level::blas3 && vendor_ == Vendor::blis && call.precision() == Precision::s) return;
+    offers.push_back({{this, "whole", 1, run_whole}, demand(call)});
+    offer_splits(*this, call, threads, offers);
+  }
+
+  // Opening it and starting the pool took 3 to 7 ms with the files cached, and 11 to 23 ms on Skylake-SP.
+  double load_cost_ns() const override { return 6e6; }
+
+  Demand demand(const Call& call) const override { return serial_demand(vendor_, call); }
+
+  bool shares(const Routine& routine) const override { return reentrant_ && functions_[routine.index] != nullptr; }
+
+  void run_serial(const Call& call) const noexcept override {
+    enter_private_space();
+    call_fortran(functions_[call.routine->index], call);
+  }
+
+  bool run_alone(const Call& call) noexcept override {
+    if (functions_[call.routine->index] == nullptr) return false;
+    std::unique_lock lock(turn_, std::defer_lock);
+    if (!reentrant_) lock.lock();
+    run_serial(call);
+    return true;
+  }
+
+ private:
+  static bool run_whole(const Plan& plan, const Call& call, Memo& /*memo*/) noexcept {
+    return static_cast<LibraryBackend*>(plan.backend)->run_alone(call);
+  }
+
+  std::string open() override {
+    const Opened library = open_private(paths_);
+    if (library.handle == nullptr) return library.problem;
+    const auto find = [&](const char* name) { return symbol_from(library.handle, name); };
+    if (find("shunt_version") != nullptr) return paths_.front() + " is Shunt itself";
+    if (find("dgemm_") == nullptr) return paths_.front() + " is not a BLAS: it has no dgemm_";
+    if (probe_integer_width(find) == IntegerWidth::bits64) return paths_.front() + " has 64-bit integers";
+    for (const Routine& routine : routines) {
+      void* function = find((std::string(routine.name) + "_").c_str());
+      const bool returns_complex = routine.operation->returns == Returns::element && is_complex(routine.precision);
+      if (function != nullptr && returns_complex && probe_hidden_result(function)) continue;
+      functions_[routine.index] = function;
+    }
+    // OpenBLAS built without threads has no locks either, and gives concurrent callers wrong results.
+    const auto threading = reinterpret_cast<int (*)()>(find("openblas_get_parallel"));
+    reentrant_ = threading == nullptr || threading() != 0;
+    return multiplies_correctly() ? "" : paths_.front() + " gives a wrong result for a small dgemm";
+  }
+
+  // This also makes MKL load its kernels now, and not later on a worker.
+  bool multiplies_correctly() const {
+    std::array<double, 4> a{1, 2, 3, 4}, b{5, 6, 7, 8}, c{1, 1, 1, 1};
+    const double one = 1;
+    run_serial({.routine = find_routine("dgemm"), .trans_a = 'N', .trans_b = 'N', .m = 2, .n = 2, .k = 2,
+                .alpha = &one, .beta = &one, .a = {a.data(), 2}, .b = {b.data(), 2}, .c = {c.data(), 2}});
+    return c == std::array<double, 4>{24, 35, 32, 47};
+  }
+
+  Vendor vendor_;
+  std::vector<std::string> paths_;
+  std::array<void*, routine_count> functions_{};
+  bool reentrant_ = true;
+  std::mutex turn_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_library_backend(Vendor vendor, const BackendRequest& request) {
+  return std::make_unique<LibraryBackend>(vendor, request);
+}
+
+}  // namespace shunt

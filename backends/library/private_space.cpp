@@ -1,0 +1,90 @@
+#include "backends/library/private_space.hpp"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <clocale>
+#include <cstring>
+#include <string_view>
+
+#include "backends/library/bridge.hpp"
+#include "backends/system/loader.hpp"
+#include "backends/system/once.hpp"
+#include "backends/system/private_files.hpp"
+
+namespace shunt {
+namespace {
+
+struct Space {
+  Once created;
+  Lmid_t id = 0;
+  decltype(&uselocale) use_locale = nullptr;
+  const char* problem = "another thread is still opening it";
+};
+
+constinit Space space;
+
+// The program's, so that choices such as OPENBLAS_CORETYPE and MKL_CBWR hold, less all that would start or
+// bind threads, print, or load plugins.
+char** private_environment() {
+  constexpr std::array<std::string_view, 9> dropped{"OMP_",           "GOMP_",    "KMP_",
+                                                    "BLIS_JC_",       "BLIS_IC_", "BLIS_JR_",
+                                                    "BLIS_IR_", "MKL_VERBOSE", "OPENBLAS_VERBOSE"};
+  constexpr std::array fixed{"OPENBLAS_NUM_THREADS=1", "OPENBLAS_MAIN_FREE=1", "OMP_NUM_THREADS=1",
+                             "BLIS_NUM_THREADS=1",     "HWLOC_PLUGINS_PATH=",  "HWLOC_HIDE_ERRORS=2"};
+  static auto& entries = *new std::vector<char*>;
+  for (const char* entry : fixed) entries.push_back(const_cast<char*>(entry));
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (std::ranges::any_of(dropped, [&](auto prefix) { return text.starts_with(prefix); })) continue;
+    if (char* copy = strdup(*entry)) entries.push_back(copy);
+  }
+  entries.push_back(nullptr);
+  return entries.data();
+}
+
+std::string loader_error() {
+  const char* error = dlerror();
+  return error != nullptr ? error : "cannot make a file in memory and open it through /proc";
+}
+
+bool create_space() {
+  void* bridge = dlmopen(LM_ID_NEWLM, private_file("bridge.so").c_str(), RTLD_NOW | RTLD_NODELETE);
+  if (bridge == nullptr) {
+    space.problem = (new std::string(loader_error()))->c_str();
+    return false;
+  }
+  *static_cast<Bridge*>(dlsym(bridge, bridge_symbol)) = {
+      malloc, calloc, realloc, free, posix_memalign, malloc_usable_size, pthread_key_create,
+      pthread_key_delete, pthread_getspecific, pthread_setspecific};
+  *static_cast<char***>(dlsym(bridge, "environ")) = private_environment();
+  space.use_locale = reinterpret_cast<decltype(&uselocale)>(dlsym(bridge, "uselocale"));
+  return dlinfo(bridge, RTLD_DI_LMID, &space.id) == 0;
+}
+
+}  // namespace
+
+Opened open_private(const std::vector<std::string>& paths) {
+  if (!space.created.run(create_space)) return {nullptr, std::string("no private namespace: ") + space.problem};
+  enter_private_space();
+  std::vector<const char*> names;
+  names.reserve(paths.size());
+  for (const std::string& path : paths) names.push_back(path.c_str());
+  void* handle = open_group(space.id, names.data(), names.size());
+  if (handle == nullptr) return {nullptr, loader_error()};
+  // At exit, the loader finishes with this namespace before it runs any of the program's destructors.
+  link_map* object = nullptr;
+  dlinfo(handle, RTLD_DI_LINKMAP, &object);
+  for (; object != nullptr; object = object->l_next) {
+    if (object_at(object->l_ld) == object) cancel_destructors(object);
+  }
+  return {handle, {}};
+}
+
+// The second libc never saw this thread start, so its character tables for it are null until then.
+void prepare_thread_for_private_space() { space.use_locale(LC_GLOBAL_LOCALE); }
+
+}  // namespace shunt

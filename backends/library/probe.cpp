@@ -1,0 +1,44 @@
+#include "backends/library/probe.hpp"
+
+namespace shunt {
+namespace {
+
+// Read as 32 bits this is 2; read as 64 it is negative, and then level 1 does nothing and raises no error.
+constexpr int64_t two_or_negative = -(int64_t{1} << 32) + 2;
+constexpr int64_t one = 1;
+
+IntegerWidth width_if(bool read_two) { return read_two ? IntegerWidth::bits32 : IntegerWidth::bits64; }
+
+}  // namespace
+
+IntegerWidth probe_integer_width(const SymbolLookup& find) {
+  const double x[2] = {1, 2};
+  if (void* symbol = find("idamax_")) {
+    const auto idamax = reinterpret_cast<int32_t (*)(const void*, const double*, const void*)>(symbol);
+    return width_if(idamax(&two_or_negative, x, &one) == 2);
+  }
+  if (void* symbol = find("ddot_")) {
+    const auto ddot = reinterpret_cast<double (*)(const void*, const double*, const void*, const double*, const void*)>(symbol);
+    return width_if(ddot(&two_or_negative, x, &one, x, &one) != 0);
+  }
+  if (void* symbol = find("ilaver_")) {
+    int64_t version[3] = {-1, -1, -1};
+    reinterpret_cast<void (*)(void*, void*, void*)>(symbol)(&version[0], &version[1], &version[2]);
+    return width_if(version[0] < 0);
+  }
+  if (void* symbol = find("cblas_idamax")) {
+    return width_if(reinterpret_cast<int32_t (*)(int64_t, const double*, int64_t)>(symbol)(two_or_negative, x, 1) == 1);
+  }
+  return IntegerWidth::unknown;
+}
+
+bool probe_hidden_result(void* complex_dot) {
+  // The first argument is either n = 0, or the place for a result of zero. Every other one is 0.
+  alignas(16) int64_t first[2] = {0, -1};
+  const int64_t zero[2] = {0, 0};
+  using Dot = void (*)(void*, const void*, const void*, const void*, const void*, const void*);
+  reinterpret_cast<Dot>(complex_dot)(first, zero, zero, zero, zero, zero);
+  return first[1] != -1;
+}
+
+}  // namespace shunt

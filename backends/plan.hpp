@@ -1,0 +1,49 @@
+// A plan is one way to run a call: a backend, an algorithm and a thread count.
+#pragma once
+
+#include "backends/routine/call.hpp"
+
+namespace shunt {
+
+class Backend;
+
+// What a plan may keep between one thread's calls of one shape. It starts empty and can be dropped at any time.
+struct Memo {
+  const void* kernel = nullptr;
+};
+
+struct Plan {
+  // Gets a valid, ordinary call (check.hpp) of the class for which the plan was offered, once the backend is
+  // ready. It completes the call, or returns false with nothing changed, and then the host runs it. It never
+  // throws, and its own arithmetic raises no floating-point flag.
+  using Run = bool (*)(const Plan&, const Call&, Memo&) noexcept;
+
+  Backend* backend = nullptr;  // null for the host
+  const char* algorithm = "";
+  int threads = 1;
+  Run run = nullptr;
+  int setup_ns = 0;  // paid once for each exact shape, and only so many shapes can be set up
+
+  bool operator==(const Plan&) const = default;
+};
+
+inline constexpr Plan host_plan{};
+
+// The one lasting copy of a plan, so that its address can stand for it.
+const Plan* intern(const Plan& plan);
+
+// What a plan asks of its busiest core. The policy's model turns that into a time.
+struct Demand {
+  double fixed_ns = 0;
+  double flops = 0;
+  double efficiency = 1;      // the share of the core's peak that those flops reach
+  double bytes = 0;           // moved to or from the core, copies included
+  double resident_bytes = 0;  // the working set, which decides the cache that they come from
+};
+
+struct Offer {
+  Plan plan;
+  Demand demand;
+};
+
+}  // namespace shunt

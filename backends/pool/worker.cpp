@@ -1,0 +1,113 @@
+#include "backends/pool/worker.hpp"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "backends/system/clock.hpp"
+
+namespace shunt {
+namespace {
+
+constexpr size_t stack_bytes = 8 << 20;
+constexpr int polls_between_clocks = 64;
+// A spinning worker yields this often. That costs 0.5 us on an idle core, and hands a busy one over.
+constexpr int64_t yield_every_ns = 20'000;
+// A yield that takes this long went to a thread with real work; the host's idle workers yield straight back.
+constexpr int64_t crowded_gap_ns = 500'000;
+constexpr int64_t crowded_for_ns = 20'000'000;
+
+thread_local bool on_worker = false;
+
+}  // namespace
+
+bool Worker::start(const cpu_set_t& cpus) {
+  // Faults stay open, for programs that map memory on demand.
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_t thread{};
+  const bool started = pthread_attr_setsigmask_np(&attributes, &blocked) == 0 &&
+                       pthread_create(&thread, &attributes, main, this) == 0;
+  pthread_attr_destroy(&attributes);
+  if (!started) return false;
+  pthread_setaffinity_np(thread, sizeof cpus, &cpus);
+  pthread_setname_np(thread, "shunt");
+  pthread_detach(thread);
+  return true;
+}
+
+void* Worker::main(void* self) {
+  Worker& worker = *static_cast<Worker*>(self);
+  on_worker = true;
+  while (true) {
+    if (worker.spin_for_offer()) {
+      worker.float_state_.install();
+      worker.job_.run_tile(worker.job_.context, worker.tile_);
+      worker.float_state_ = FloatState::current();
+      if (worker.state_.exchange(State::idle) == State::awaited) worker.wake();
+    } else if (worker.move(State::idle, State::asleep)) {
+      worker.sleep_while(State::asleep);
+    }
+  }
+}
+
+bool Worker::spin_for_offer() {
+  if (claim()) return true;
+  const int64_t start_ns = now_ns();
+  if (crowded(start_ns)) return false;
+  int64_t yielded_ns = start_ns;
+  for (int64_t time_ns = start_ns; time_ns - start_ns < spin_ns; time_ns = now_ns()) {
+    for (int i = 0; i < polls_between_clocks; ++i) {
+      if (claim()) return true;
+      spin_pause();
+    }
+    if (time_ns - yielded_ns < yield_every_ns) continue;
+    const int64_t before_ns = now_ns();
+    sched_yield();
+    yielded_ns = now_ns();
+    if (yielded_ns - before_ns > crowded_gap_ns) crowded_until_ns_ = yielded_ns + crowded_for_ns;
+  }
+  return false;
+}
+
+void Worker::offer(const Job& job, int tile, FloatState modes) {
+  job_ = job;
+  tile_ = tile;
+  float_state_ = modes;
+  if (state_.exchange(State::offered) == State::asleep) wake();
+}
+
+bool Worker::take_back() {
+  return state_.load(std::memory_order_relaxed) == State::offered && move(State::offered, State::idle);
+}
+
+FloatState Worker::finish() {
+  const auto running = [this] { return state_.load(std::memory_order_acquire) == State::running; };
+  for (int64_t deadline_ns = 0; running();) {
+    for (int i = 0; i < polls_between_clocks && running(); ++i) spin_pause();
+    if (!running()) break;
+    const int64_t time_ns = now_ns();
+    if (deadline_ns == 0) deadline_ns = time_ns + (crowded(time_ns) ? yield_every_ns : spin_ns);
+    if (time_ns > deadline_ns && move(State::running, State::awaited)) sleep_while(State::awaited);
+  }
+  return float_state_;
+}
+
+bool Worker::is_current_thread() { return on_worker; }
+
+void Worker::sleep_while(State state) {
+  const int saved_errno = errno;
+  while (state_ == state) syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, state, nullptr);
+  errno = saved_errno;
+}
+
+void Worker::wake() { syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, INT32_MAX); }
+
+}  // namespace shunt

@@ -1,0 +1,55 @@
+// One thread of the pool, and the mailbox through which a caller offers it a tile.
+#pragma once
+
+#include <sched.h>
+
+#include <atomic>
+
+#include "backends/machine/cpu.hpp"
+#include "backends/pool/pool.hpp"
+
+namespace shunt {
+
+// How long an idle worker spins. Waking one costs the caller 2 to 5 us and takes 30 to 60 us, so calls that
+// follow each other more closely than a few times that should find it awake.
+inline constexpr int64_t spin_ns = 200'000;
+
+// Only the holder of the pool calls these. Two cache lines, since neighbours are fetched in pairs.
+class alignas(128) Worker {
+ public:
+  // The thread runs on `cpus`, takes none of the program's signals, and never ends.
+  bool start(const cpu_set_t& cpus);
+
+  bool asleep() const { return state_.load(std::memory_order_relaxed) == State::asleep; }
+
+  // Whether other processes lately kept it from its core. It does not spin then.
+  bool crowded(int64_t now_ns) const { return now_ns < crowded_until_ns_.load(std::memory_order_relaxed); }
+
+  void offer(const Job& job, int tile, FloatState modes);
+
+  // Withdraws the offer, unless the worker has started on it.
+  bool take_back();
+
+  // Waits for a tile that was started, and returns the state in which it left its flags.
+  FloatState finish();
+
+  static bool is_current_thread();
+
+ private:
+  enum class State : uint32_t { idle, asleep, offered, running, awaited };
+
+  static void* main(void* self);
+  bool move(State from, State to) { return state_.compare_exchange_strong(from, to); }
+  bool claim() { return state_.load(std::memory_order_relaxed) == State::offered && move(State::offered, State::running); }
+  bool spin_for_offer();
+  void sleep_while(State state);
+  void wake();
+
+  std::atomic<State> state_{State::idle};
+  int tile_ = 0;
+  FloatState float_state_;
+  Job job_{};
+  std::atomic<int64_t> crowded_until_ns_{0};
+};
+
+}  // namespace shunt

@@ -1,0 +1,42 @@
+#include "backends/registry.hpp"
+
+#include <array>
+
+#include "backends/library/library_backend.hpp"
+#include "backends/system/log.hpp"
+#include "backends/xsmm/xsmm_backend.hpp"
+
+namespace shunt {
+namespace {
+
+struct Registration {
+  std::string_view name;
+  std::unique_ptr<Backend> (*make)(const BackendRequest&);
+};
+
+constexpr std::array registrations{
+    Registration{"xsmm", make_xsmm_backend},
+    Registration{"openblas", make_library_backend<Vendor::openblas>},
+    Registration{"mkl", make_library_backend<Vendor::mkl>},
+    Registration{"blis", make_library_backend<Vendor::blis>},
+    Registration{"reference", make_library_backend<Vendor::reference>},
+};
+
+}  // namespace
+
+std::vector<std::string_view> backend_names() {
+  std::vector<std::string_view> names;
+  names.reserve(registrations.size());
+  for (const Registration& registration : registrations) names.push_back(registration.name);
+  return names;
+}
+
+std::unique_ptr<Backend> make_backend(const BackendRequest& request) {
+  for (const Registration& registration : registrations) {
+    if (registration.name == request.name) return registration.make(request);
+  }
+  log(LogLevel::warn, "backend %s is left out: it is not part of this build", request.name.c_str());
+  return nullptr;
+}
+
+}  // namespace shunt

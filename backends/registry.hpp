@@ -1,0 +1,26 @@
+// The backends of this build, by name.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/backend.hpp"
+
+namespace shunt {
+
+struct BackendRequest {
+  std::string name;
+  std::string path;     // empty: look in the usual places
+  bool wanted = false;  // named by the user
+};
+
+// In order of preference, where plans tie.
+std::vector<std::string_view> backend_names();
+
+// Finds the backend's files and loads nothing. One that cannot be found comes back already left out.
+// Null, with a warning, if this build has none of that name.
+std::unique_ptr<Backend> make_backend(const BackendRequest& request);
+
+}  // namespace shunt

@@ -1,0 +1,24 @@
+// Process-wide state that has to survive exit, fork and calls from constructors.
+#pragma once
+
+#include <mutex>
+
+namespace shunt {
+
+// Guards every small shared table. There is one so that a fork can hold them all. Never hold it across a call
+// to the dynamic loader: a library's constructor holds the loader's lock while it calls the BLAS.
+inline constinit std::mutex bookkeeping_mutex;
+
+// An object that is made on first use and never destroyed, since calls arrive until the process ends.
+// The first use must be under a lock.
+template <class T>
+class Lasting {
+ public:
+  T& operator*() { return *(object_ != nullptr ? object_ : object_ = new T); }
+  T* operator->() { return &**this; }
+
+ private:
+  T* object_ = nullptr;
+};
+
+}  // namespace shunt

@@ -1,0 +1,38 @@
+// Questions for the dynamic loader. Needs only libc, so the fronts use it too.
+#pragma once
+
+#include <link.h>
+
+#include <cstddef>
+
+namespace shunt {
+
+// The loaded object that holds an address, in any namespace. Null if there is none.
+link_map* object_at(const void* address);
+
+// dlsym, leaving no error for the program's dlerror.
+void* symbol_from(void* handle, const char* name);
+
+// Looks in a loaded object of the program's namespace and then its dependencies.
+void* symbol_near(const link_map* object, const char* name);
+
+// Looks in that object alone.
+void* symbol_in(const link_map* object, const char* name);
+
+// Keeps an object of the program's namespace loaded for good.
+void pin(const link_map* object);
+
+// Writes the real path of the object that holds `address`, with its file name replaced by `name`.
+bool path_beside(const void* address, const char* name, char* path, size_t capacity);
+
+// Why the file cannot be a whole shared library, or null. The loader would crash on one that is cut short.
+const char* problem_with_library(const char* path);
+
+// Opens libraries so that each sees the others' symbols, in the given order, and the program sees none.
+// Returns the group's handle, or null with the cause in dlerror.
+void* open_group(Lmid_t space, const char* const* paths, size_t count);
+
+// Keeps an object's destructors from running at exit, when the program's own may still call it.
+void cancel_destructors(link_map* object);
+
+}  // namespace shunt

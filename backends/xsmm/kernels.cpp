@@ -1,0 +1,71 @@
+#include "backends/xsmm/kernels.hpp"
+
+#include <libxsmm_cpuid.h>
+#include <libxsmm_generator.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <new>
+
+#include "backends/system/bookkeeping.hpp"
+
+namespace shunt {
+namespace {
+
+// What libxsmm itself allows a kernel.
+constexpr size_t longest_kernel_bytes = 128 << 10;
+
+size_t hash_of(const KernelShape& shape) {
+  uint64_t hash = (shape.single ? 1 : 0) + (shape.transposed_b ? 2 : 0) + (shape.accumulates ? 4 : 0);
+  for (const int32_t size : {shape.m, shape.n, shape.k, shape.lda, shape.ldb, shape.ldc}) {
+    hash = (hash ^ static_cast<uint32_t>(size)) * 0x9e3779b97f4a7c15;
+  }
+  return hash >> 40;
+}
+
+}  // namespace
+
+const Kernel* KernelStore::find(const KernelShape& shape) noexcept {
+  for (size_t place = hash_of(shape);; ++place) {
+    std::atomic<const Kernel*>& entry = table_[place % places];
+    const Kernel* kernel = entry.load(std::memory_order_acquire);
+    if (kernel == nullptr) {
+      if (full_) return nullptr;
+      unnoticed([&] {
+        const std::lock_guard lock(bookkeeping_mutex);
+        if (entry == nullptr && !full_) entry = generate(shape);
+        full_ = full_ || entry == nullptr || used_bytes_ >= code_bytes;
+      });
+      kernel = entry;
+    }
+    if (kernel == nullptr || kernel->shape == shape) return kernel;
+  }
+}
+
+const Kernel* KernelStore::generate(const KernelShape& shape) {
+  if (code_ == nullptr) {
+    void* mapped = mmap(nullptr, code_bytes + longest_kernel_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) return nullptr;
+    code_ = static_cast<char*>(mapped);
+  }
+  libxsmm_descriptor_blob blob;
+  const libxsmm_gemm_descriptor* descriptor = libxsmm_gemm_descriptor_dinit(
+      &blob, shape.single ? LIBXSMM_GEMM_PRECISION_F32 : LIBXSMM_GEMM_PRECISION_F64, shape.m, shape.n, shape.k,
+      shape.lda, shape.ldb, shape.ldc, 1, shape.accumulates ? 1 : 0,
+      shape.transposed_b ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE, LIBXSMM_GEMM_PREFETCH_NONE);
+  libxsmm_generated_code generated{};
+  generated.generated_code = code_ + used_bytes_;
+  generated.buffer_size = longest_kernel_bytes;
+  generated.code_type = 2;  // machine code
+  generated.arch = unit_ == VectorUnit::avx512 ? LIBXSMM_X86_AVX512_CORE : LIBXSMM_X86_AVX2;
+  if (descriptor != nullptr) libxsmm_generator_gemm_kernel(&generated, descriptor);
+
+  const size_t page_bytes = getpagesize();
+  const size_t bytes = (generated.code_size / page_bytes + 1) * page_bytes;
+  used_bytes_ += bytes;
+  if (mprotect(generated.generated_code, bytes, PROT_READ | PROT_EXEC) != 0) return nullptr;
+  const bool made = descriptor != nullptr && generated.last_error == 0;
+  return new (std::nothrow) Kernel{shape, made ? reinterpret_cast<decltype(Kernel::code)>(generated.generated_code) : nullptr};
+}
+
+}  // namespace shunt
