@@ -1,0 +1,107 @@
+// Finds the fastest plan of one shape class from the program's own calls.
+//
+// The incumbent meets one challenger at a time in a duel: a run of calls by the one, then a run by the other.
+// Close together in time, they share the machine's noise. No call is ever repeated.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <vector>
+
+#include "backends/plan.hpp"
+
+namespace shunt {
+
+struct Candidate {
+  const Plan* plan;
+  double predicted_ns;
+};
+
+// One timed call.
+struct Sample {
+  const Plan* plan;
+  double ns;
+  double nominal_ns;  // roofline.hpp
+  double calls;       // that it stands for
+};
+
+// The time that the whole process has spent in planned calls, and lost to trials and to loading for them.
+class TrialBudget {
+ public:
+  static constexpr double share = 0.018;  // a margin under 2%, since a trial can be slower than expected
+
+  void earn(double spent_ns) { balance_ns_.fetch_add(static_cast<int64_t>(spent_ns * share), std::memory_order_relaxed); }
+  void pay(double lost_ns) { balance_ns_.fetch_sub(static_cast<int64_t>(lost_ns), std::memory_order_relaxed); }
+  bool affords(double ns) const { return static_cast<double>(balance_ns_.load(std::memory_order_relaxed)) >= ns; }
+
+ private:
+  std::atomic<int64_t> balance_ns_{0};
+};
+
+// For one thread at a time.
+class Learner {
+ public:
+  // `incumbent` is among the candidates. The host's times count `host_handicap` times.
+  Learner(const std::vector<Candidate>& candidates, const Plan* incumbent, double host_handicap, double spent_ns,
+          TrialBudget& budget);
+
+  void observe(const Sample& sample);
+
+  // Takes the model's word for a plan whose backend has just been loaded, unless it has lost a duel.
+  void promote(const Plan* plan);
+
+  const Plan* next_plan() const { return arms_[phase_ == Phase::challenger ? challenger_ : incumbent_].plan; }
+  const Plan* incumbent() const { return arms_[incumbent_].plan; }
+
+  // While true, every call should be timed.
+  bool duelling() const { return phase_ != Phase::waiting; }
+
+ private:
+  struct Arm {
+    const Plan* plan;
+    double relative;    // its time over the incumbent's: predicted, then measured
+    double due_ns = 0;  // the class's total time at which it may be tried again
+    int duels = 0;
+    bool won_narrowly = false;
+  };
+
+  // The timings of one side of a duel, each over its call's nominal time.
+  class Run {
+   public:
+    static constexpr int longest = 32;
+    void add(double ratio) { ratios_[count_++] = static_cast<float>(ratio); }
+    int count() const { return count_; }
+    double typical() const;
+
+   private:
+    std::array<float, longest> ratios_{};
+    int count_ = 0;
+  };
+
+  enum class Phase : uint8_t { waiting, incumbent, challenger };
+
+  void consider_duel(double call_ns);
+  void time_incumbent(const Sample& sample);
+  void time_challenger(const Sample& sample);
+  void judge();
+  void crown(size_t arm);
+  double handicap(size_t arm) const { return arms_[arm].plan == &host_plan ? host_handicap_ : 1; }
+
+  std::vector<Arm> arms_;
+  TrialBudget& budget_;
+  double host_handicap_;
+  double spent_ns_;
+  double lost_ns_ = 0;
+  double review_ns_ = 0;
+  size_t incumbent_ = 0;
+
+  Phase phase_ = Phase::waiting;
+  size_t challenger_ = 0;
+  int run_length_ = 0;
+  int strays_ = 0;
+  double warm_up_ns_ = 0;
+  double incumbent_ratio_ = 0;
+  Run run_;
+};
+
+}  // namespace shunt

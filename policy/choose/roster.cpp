@@ -1,0 +1,49 @@
+#include "policy/choose/roster.hpp"
+
+#include <algorithm>
+
+#include "backends/registry.hpp"
+
+namespace shunt {
+namespace {
+
+bool forces(const Policy& policy, std::string_view name) {
+  return (policy.general && policy.general->backend == name) ||
+         std::ranges::any_of(policy.overrides, [&](const Policy::Override& o) { return o.rule.backend == name; });
+}
+
+}  // namespace
+
+Roster::Roster(const Settings& settings) {
+  std::vector<NamedBackend> names = settings.backends.value_or(std::vector<NamedBackend>{});
+  if (!settings.backends) {
+    for (const std::string_view name : backend_names()) names.push_back({std::string(name), {}});
+  }
+  auto last = candidate_entries_.before_begin();
+  for (const NamedBackend& named : names) {
+    last = candidate_entries_.emplace_after(last);
+    last->name = named.name;
+    last->backend = make_backend({named.name, named.path, settings.backends || forces(settings.policy, named.name)});
+    if (last->backend) candidates_.push_back(last->backend.get());
+  }
+}
+
+Backend* Roster::forced(const std::string& name) {
+  for (const auto* entries : {&candidate_entries_, &forced_entries_}) {
+    const auto found = std::ranges::find(*entries, name, &Entry::name);
+    if (found != entries->end()) return found->backend.get();
+  }
+  Entry& entry = forced_entries_.emplace_front();
+  entry.name = name;
+  entry.backend = make_backend({name, {}, true});
+  return entry.backend.get();
+}
+
+bool Roster::load_if_earned(Backend& backend, double gain_ns) {
+  if (backend.ready() || backend.left_out() || backend.loading()) return backend.ready();
+  Entry& entry = *std::ranges::find(candidate_entries_, &backend, [](const Entry& e) { return e.backend.get(); });
+  const int64_t forgone_ns = entry.forgone_ns += static_cast<int64_t>(gain_ns);
+  return static_cast<double>(forgone_ns) >= backend.load_cost_ns() && backend.load();
+}
+
+}  // namespace shunt

@@ -1,0 +1,56 @@
+// Calls that are alike enough to share one decision: sizes up to 8 exactly, then two classes an octave.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "backends/routine/fields.hpp"
+
+namespace shunt {
+
+constexpr uint8_t size_class(int64_t size) {
+  if (size <= 8) return static_cast<uint8_t>(std::max<int64_t>(size, 0));
+  const auto below = static_cast<uint64_t>(size - 1);
+  const auto octave = static_cast<int>(std::bit_width(below)) - 1;
+  return static_cast<uint8_t>(2 * octave + 3 + ((below >> (octave - 1)) & 1));
+}
+
+constexpr int64_t largest_in_class(int size_class) {
+  return size_class <= 8 ? size_class : int64_t{size_class % 2 == 1 ? 3 : 4} << ((size_class - 3) / 2 - 1);
+}
+
+constexpr int64_t typical_size(uint8_t size_class) {
+  const int64_t largest = largest_in_class(size_class);
+  return size_class <= 8 ? largest : largest - (largest - largest_in_class(size_class - 1)) / 2;
+}
+
+struct ShapeClass {
+  uint32_t flags;
+  uint16_t routine;
+  uint8_t m, n, k, ku;
+  bool strided;
+
+  explicit ShapeClass(const Call& call)
+      : flags(packed_flags(call)),
+        routine(call.routine->index),
+        m(size_class(call.m)),
+        n(size_class(call.n)),
+        k(size_class(call.k)),
+        ku(size_class(call.ku)),
+        strided((call.operation().args.has(Arg::x) && call.x().ld != 1) ||
+                (call.operation().args.has(Arg::y) && call.y().ld != 1)) {}
+
+  // A call from the middle of the class, without data. Decisions rest on it, and not on whichever call came
+  // first, so that MPI ranks agree.
+  Call typical_call() const {
+    Call call{.routine = &routines[routine], .m = typical_size(m), .n = typical_size(n), .k = typical_size(k), .ku = typical_size(ku)};
+    const Signature& args = call.operation().args;
+    for (size_t i = 0; i < args.flags(); ++i) flag_field(call, args[i]) = static_cast<char>(flags >> (8 * i));
+    call.x().ld = call.y().ld = strided ? 2 : 1;
+    return call;
+  }
+
+  bool operator==(const ShapeClass&) const = default;
+};
+
+}  // namespace shunt
