@@ -7,7 +7,9 @@ namespace shunt {
 
 class Backend;
 
-// What a plan may keep between one thread's calls of one shape. It starts empty and can be dropped at any time.
+// What a plan may keep between one thread's calls of one shape class. It starts empty, and can be dropped at
+// any time. For a gemm whose sizes are all under this, the calls have exactly the same sizes and flags.
+inline constexpr int64_t longest_memo_side = 256;
 struct Memo {
   const void* kernel = nullptr;
 };

@@ -5,8 +5,8 @@
 
 namespace shunt {
 
-// Guards every small shared table. There is one so that a fork can hold them all. Never hold it across a call
-// to the dynamic loader: a library's constructor holds the loader's lock while it calls the BLAS.
+// Guards every small shared table. There is one, for the child of a fork to reset. Never hold it across a
+// call to the dynamic loader: a library's constructor holds the loader's lock while it calls the BLAS.
 inline constinit std::mutex bookkeeping_mutex;
 
 // An object that is made on first use and never destroyed, since calls arrive until the process ends.

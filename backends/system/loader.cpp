@@ -63,8 +63,10 @@ bool write_group(int file, const char* const* paths, size_t count) {
   image.header.e_phnum = 3;
   const size_t file_bytes = sizeof image + names_bytes;
   const size_t dynamic_at = offsetof(GroupImage, dynamic);
-  image.segments[0] = {PT_LOAD, PF_R | PF_W, 0, 0, 0, file_bytes, file_bytes, static_cast<size_t>(getpagesize())};
-  image.segments[1] = {PT_DYNAMIC, PF_R | PF_W, dynamic_at, dynamic_at, dynamic_at, sizeof image.dynamic, sizeof image.dynamic, 8};
+  image.segments[0] = {PT_LOAD, PF_R | PF_W, 0,          0,
+                       0,       file_bytes,  file_bytes, static_cast<size_t>(getpagesize())};
+  image.segments[1] = {PT_DYNAMIC, PF_R | PF_W,          dynamic_at,           dynamic_at,
+                       dynamic_at, sizeof image.dynamic, sizeof image.dynamic, 8};
   // Without this one, the loader would make every stack executable.
   image.segments[2] = {PT_GNU_STACK, PF_R | PF_W, 0, 0, 0, 0, 0, 16};
   return pwrite(file, &image, sizeof image, 0) == sizeof image;
@@ -141,8 +143,8 @@ const char* problem_with_library(const char* path) {
   struct stat status {};
   if (file < 0 || fstat(file, &status) != 0) return strerrordesc_np(errno);
   ElfW(Ehdr) header{};
-  if (pread(file, &header, sizeof header, 0) != sizeof header || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-      header.e_type != ET_DYN) {
+  if (pread(file, &header, sizeof header, 0) != sizeof header ||
+      std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_DYN) {
     return "not a shared library";
   }
   if (header.e_machine != __ehdr_start.e_machine) return "built for another processor";

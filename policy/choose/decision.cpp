@@ -23,7 +23,8 @@ std::atomic<int> learners{0};
 
 class TryLock {
  public:
-  explicit TryLock(std::atomic_flag& flag) : flag_(flag), held_(!flag.test_and_set(std::memory_order_acquire)) {}
+  explicit TryLock(std::atomic_flag& flag)
+      : flag_(flag), held_(!flag.test_and_set(std::memory_order_acquire)) {}
   TryLock(const TryLock&) = delete;
   ~TryLock() {
     if (held_) flag_.clear(std::memory_order_release);
@@ -39,14 +40,16 @@ void log_choice(const char* reason, const DecisionKey& key, const Plan& plan) {
   if (!logs(LogLevel::debug)) return;
   const Call call = key.shape.typical_call();
   const Shape shape = shape_of(call);
-  log(LogLevel::debug, "%s near %ld %ld %ld: %s %s x%d, by %s", call.routine->name.data(), shape.m, shape.n, shape.k,
-      plan.backend != nullptr ? plan.backend->name().c_str() : "host", plan.algorithm, plan.threads, reason);
+  log(LogLevel::debug, "%s near %ld %ld %ld: %s %s x%d, by %s", call.routine->name.data(), shape.m, shape.n,
+      shape.k, plan.backend != nullptr ? plan.backend->name().c_str() : "host", plan.algorithm, plan.threads,
+      reason);
 }
 
 }  // namespace
 
 uint32_t calls_between_samples(double call_ns) {
-  return static_cast<uint32_t>(std::clamp(ns_between_samples / (call_ns + 1), 1.0, most_calls_between_samples));
+  return static_cast<uint32_t>(
+      std::clamp(ns_between_samples / (call_ns + 1), 1.0, most_calls_between_samples));
 }
 
 const Plan* fixed_choice(const DecisionKey& key, const Roster& roster) {
@@ -59,7 +62,8 @@ const Plan* fixed_choice(const DecisionKey& key, const Roster& roster) {
     // Which shapes can still be set up depends on those that came before, and so differs between ranks.
     std::erase_if(ranked, [](const Ranked& entry) { return entry.plan.setup_ns > 0; });
     std::ranges::stable_sort(ranked, {}, [](const Ranked& entry) {
-      return entry.predicted_ns + (entry.plan.backend != nullptr ? entry.plan.backend->load_cost_ns() / supposed_calls : 0);
+      return entry.predicted_ns +
+             (entry.plan.backend != nullptr ? entry.plan.backend->load_cost_ns() / supposed_calls : 0);
     });
   }
   for (const Ranked& entry : ranked) {
@@ -79,7 +83,8 @@ Decision::Decision(const DecisionKey& key, Roster& roster, TrialBudget& budget)
 }
 
 void Decision::choose_by_model() {
-  const std::vector<Ranked> ranked = rank_plans(key_.shape.typical_call(), key_.situation, roster_.candidates());
+  const std::vector<Ranked> ranked =
+      rank_plans(key_.shape.typical_call(), key_.situation, roster_.candidates());
   const Ranked& usable = *std::ranges::find_if(ranked, [&](const Ranked& entry) {
     return entry.plan.backend == nullptr || roster_.load_if_earned(*entry.plan.backend, 0);
   });
@@ -95,7 +100,8 @@ const Plan* Decision::begin(uint64_t calls, uint64_t shape_calls) {
   if (hoped_.load(std::memory_order_relaxed) != nullptr) {
     if (const TryLock lock(updating_); lock && hoped_ != nullptr) {
       Backend& backend = *hoped_.load()->backend;
-      if (roster_.load_if_earned(backend, hoped_gain_ns_ * static_cast<double>(calls)) || backend.left_out()) {
+      if (roster_.load_if_earned(backend, hoped_gain_ns_ * static_cast<double>(calls)) ||
+          backend.left_out()) {
         choose_by_model();
         log_choice("the model", key_, *plan_);
       }
@@ -133,10 +139,11 @@ Step Decision::next(double call_ns, uint64_t shape_calls) const {
 
 void Decision::start_learning() {
   const Call call = key_.shape.typical_call();
-  const std::vector<Candidate> candidates = shortlist(rank_plans(call, key_.situation, roster_.candidates()), plan_,
-                                                      !host_oversteps(call, key_.situation));
+  const std::vector<Candidate> candidates = shortlist(rank_plans(call, key_.situation, roster_.candidates()),
+                                                      plan_, !host_oversteps(call, key_.situation));
   const bool threaded_host = key_.situation.host_threads > 1 && host_would_thread(call);
-  learner_ = std::make_unique<Learner>(candidates, plan_, threaded_host ? threaded_host_handicap : 1, spent_ns_, budget_);
+  learner_ = std::make_unique<Learner>(candidates, plan_, threaded_host ? threaded_host_handicap : 1,
+                                       spent_ns_, budget_);
   ++learners;
 }
 

@@ -80,7 +80,9 @@ void Learner::promote(const Plan* plan) {
 
 void Learner::consider_duel(double call_ns) {
   review_ns_ = spent_ns_ * 1.05;
-  const auto promise = [](const Arm& arm) { return arm.duels == 0 ? arm.relative / model_doubt : arm.relative; };
+  const auto promise = [](const Arm& arm) {
+    return arm.duels == 0 ? arm.relative / model_doubt : arm.relative;
+  };
   const auto usable = [&](const Backend* backend) {
     return backend == nullptr || backend->ready() ||
            (!backend->left_out() && !backend->loading() && budget_.affords(backend->load_cost_ns()));

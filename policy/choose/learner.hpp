@@ -30,9 +30,15 @@ class TrialBudget {
  public:
   static constexpr double share = 0.018;  // a margin under 2%, since a trial can be slower than expected
 
-  void earn(double spent_ns) { balance_ns_.fetch_add(static_cast<int64_t>(spent_ns * share), std::memory_order_relaxed); }
-  void pay(double lost_ns) { balance_ns_.fetch_sub(static_cast<int64_t>(lost_ns), std::memory_order_relaxed); }
-  bool affords(double ns) const { return static_cast<double>(balance_ns_.load(std::memory_order_relaxed)) >= ns; }
+  void earn(double spent_ns) {
+    balance_ns_.fetch_add(static_cast<int64_t>(spent_ns * share), std::memory_order_relaxed);
+  }
+  void pay(double lost_ns) {
+    balance_ns_.fetch_sub(static_cast<int64_t>(lost_ns), std::memory_order_relaxed);
+  }
+  bool affords(double ns) const {
+    return static_cast<double>(balance_ns_.load(std::memory_order_relaxed)) >= ns;
+  }
 
  private:
   std::atomic<int64_t> balance_ns_{0};
@@ -42,8 +48,8 @@ class TrialBudget {
 class Learner {
  public:
   // `incumbent` is among the candidates. The host's times count `host_handicap` times.
-  Learner(const std::vector<Candidate>& candidates, const Plan* incumbent, double host_handicap, double spent_ns,
-          TrialBudget& budget);
+  Learner(const std::vector<Candidate>& candidates, const Plan* incumbent, double host_handicap,
+          double spent_ns, TrialBudget& budget);
 
   void observe(const Sample& sample);
 

@@ -9,7 +9,8 @@ namespace {
 
 bool forces(const Policy& policy, std::string_view name) {
   return (policy.general && policy.general->backend == name) ||
-         std::ranges::any_of(policy.overrides, [&](const Policy::Override& o) { return o.rule.backend == name; });
+         std::ranges::any_of(policy.overrides,
+                             [&](const Policy::Override& o) { return o.rule.backend == name; });
 }
 
 }  // namespace
@@ -23,7 +24,8 @@ Roster::Roster(const Settings& settings) {
   for (const NamedBackend& named : names) {
     last = candidate_entries_.emplace_after(last);
     last->name = named.name;
-    last->backend = make_backend({named.name, named.path, settings.backends || forces(settings.policy, named.name)});
+    last->backend =
+        make_backend({named.name, named.path, settings.backends || forces(settings.policy, named.name)});
     if (last->backend) candidates_.push_back(last->backend.get());
   }
 }
@@ -41,7 +43,8 @@ Backend* Roster::forced(const std::string& name) {
 
 bool Roster::load_if_earned(Backend& backend, double gain_ns) {
   if (backend.ready() || backend.left_out() || backend.loading()) return backend.ready();
-  Entry& entry = *std::ranges::find(candidate_entries_, &backend, [](const Entry& e) { return e.backend.get(); });
+  Entry& entry =
+      *std::ranges::find(candidate_entries_, &backend, [](const Entry& e) { return e.backend.get(); });
   const int64_t forgone_ns = entry.forgone_ns += static_cast<int64_t>(gain_ns);
   return static_cast<double>(forgone_ns) >= backend.load_cost_ns() && backend.load();
 }

@@ -24,6 +24,11 @@ constexpr int64_t typical_size(uint8_t size_class) {
   return size_class <= 8 ? largest : largest - (largest - largest_in_class(size_class - 1)) / 2;
 }
 
+[[gnu::always_inline]] constexpr bool is_strided(const Call& call) {
+  return (call.operation().args.has(Arg::x) && call.x().ld != 1) ||
+         (call.operation().args.has(Arg::y) && call.y().ld != 1);
+}
+
 struct ShapeClass {
   uint32_t flags;
   uint16_t routine;
@@ -37,13 +42,16 @@ struct ShapeClass {
         n(size_class(call.n)),
         k(size_class(call.k)),
         ku(size_class(call.ku)),
-        strided((call.operation().args.has(Arg::x) && call.x().ld != 1) ||
-                (call.operation().args.has(Arg::y) && call.y().ld != 1)) {}
+        strided(is_strided(call)) {}
 
   // A call from the middle of the class, without data. Decisions rest on it, and not on whichever call came
   // first, so that MPI ranks agree.
   Call typical_call() const {
-    Call call{.routine = &routines[routine], .m = typical_size(m), .n = typical_size(n), .k = typical_size(k), .ku = typical_size(ku)};
+    Call call{.routine = &routines[routine],
+              .m = typical_size(m),
+              .n = typical_size(n),
+              .k = typical_size(k),
+              .ku = typical_size(ku)};
     const Signature& args = call.operation().args;
     for (size_t i = 0; i < args.flags(); ++i) flag_field(call, args[i]) = static_cast<char>(flags >> (8 * i));
     call.x().ld = call.y().ld = strided ? 2 : 1;

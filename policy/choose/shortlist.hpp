@@ -24,7 +24,8 @@ struct Ranked {
 };
 
 // The offers of the backends that are not left out, and the host's plan, fastest first.
-std::vector<Ranked> rank_plans(const Call& call, const Situation& situation, std::span<Backend* const> backends);
+std::vector<Ranked> rank_plans(const Call& call, const Situation& situation,
+                               std::span<Backend* const> backends);
 
 // Whether the host would use more threads than Shunt may.
 bool host_oversteps(const Call& call, const Situation& situation);

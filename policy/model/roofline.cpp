@@ -22,8 +22,8 @@ double bytes_per_ns(double resident_bytes) {
   return resident_bytes <= 16e6 ? 50 : 25;
 }
 
-// OpenBLAS's fork and join takes 2 to 5 us. Its workers then spin for 130 ms on the cores that the pool wants,
-// so its speed-up is counted a little lower than it is.
+// OpenBLAS's fork and join takes 2 to 5 us. Its workers then spin for 130 ms on the cores that the pool
+// wants, so its speed-up is counted a little lower than it is.
 constexpr double host_fork_join_ns = 3000;
 constexpr double host_parallel_efficiency = 0.85;
 
@@ -38,7 +38,8 @@ double predict_ns(const Demand& demand, Precision precision) {
 // About OpenBLAS's thresholds.
 bool host_would_thread(const Call& call) {
   const double multiply_adds = call.operation().multiply_adds(call);
-  if (call.operation().level == Level::blas1) return multiply_adds > 1e4 && (call.is(op::axpy) || call.is(op::dot));
+  if (call.operation().level == Level::blas1)
+    return multiply_adds > 1e4 && (call.is(op::axpy) || call.is(op::dot));
   return multiply_adds > (call.operation().level == Level::blas2 ? 1e4 : 2.6e5);
 }
 
@@ -47,7 +48,8 @@ double predict_host_ns(Vendor vendor, int host_threads, const Call& call) {
   if (host_threads <= 1 || !host_would_thread(call)) return serial_ns;
   // Libraries divide the output and never the sum, so a small output keeps few threads busy.
   const Shape shape = shape_of(call);
-  const double usable = std::clamp(static_cast<double>(std::max(shape.m, shape.n)) / 32, 1.0, 1.0 * host_threads);
+  const double usable =
+      std::clamp(static_cast<double>(std::max(shape.m, shape.n)) / 32, 1.0, 1.0 * host_threads);
   return host_fork_join_ns + serial_ns / std::max(usable * host_parallel_efficiency, 1.0);
 }
 

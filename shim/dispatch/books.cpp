@@ -1,0 +1,90 @@
+#include "shim/dispatch/books.hpp"
+
+#include "backends/machine/cpu.hpp"
+#include "backends/system/clock.hpp"
+#include "backends/system/log.hpp"
+#include "policy/record/ledger.hpp"
+#include "policy/record/report_target.hpp"
+#include "shim/dispatch/thread_state.hpp"
+
+namespace shunt {
+namespace {
+
+struct Books {
+  ReportTarget target;
+  int64_t start_ns;
+  Ledger ledger{};
+  bool closed = false;
+};
+
+Books* books = nullptr;
+
+template <class Visit>
+void for_each_used_slot(Visit visit) {
+  thread_states.for_each([&](ThreadState& thread) {
+    for (Slot& slot : thread.slots) {
+      if (slot.routine != nullptr) visit(slot);
+    }
+  });
+}
+
+void mark_booked(Slot& slot, uint64_t calls) {
+  slot.booked_calls = slot.timed_calls = calls;
+  slot.unbooked_ns = 0;
+}
+
+void publish() {
+  Report report;
+  {
+    const std::lock_guard lock(bookkeeping_mutex);
+    if (books->closed) return;
+    for_each_used_slot(book);
+    books->closed = true;
+    report.rows = books->ledger.rows();
+  }
+  report.wall_seconds = static_cast<double>(now_ns() - books->start_ns) / 1e9;
+  if (!report.rows.empty()) books->target.publish(std::move(report));
+}
+
+}  // namespace
+
+void open_books(const std::string& report_setting, int64_t start_ns) {
+  if (report_setting.empty()) return;
+  books = new Books{ReportTarget(report_setting), start_ns};
+  switches.reporting = true;
+}
+
+void reopen_books() noexcept {
+  if (books == nullptr) return;
+  // The parent's is dropped unread: freeing it would copy its pages, and another thread may have been in it.
+  std::construct_at(&books->ledger);
+  books->start_ns = now_ns();
+  for_each_used_slot([](Slot& slot) { mark_booked(slot, slot.calls); });
+}
+
+void close_books() noexcept {
+  if (books == nullptr) return;
+  unnoticed([] {
+    try {
+      publish();
+    } catch (const std::exception& error) {
+      log(LogLevel::error, "cannot write the report: %s", error.what());
+    }
+  });
+}
+
+void book(Slot& slot) noexcept try {
+  const uint64_t calls = std::atomic_ref(slot.calls).load(std::memory_order_relaxed);
+  if ((calls == slot.booked_calls && slot.unbooked_ns == 0) || (slot.key.tag & tag::inside_blas) != 0) return;
+  const double ns =
+      slot.unbooked_ns + static_cast<double>(calls - std::min(slot.timed_calls, calls)) * slot.call_ns;
+  const uint64_t unbooked_calls = calls - slot.booked_calls;
+  mark_booked(slot, calls);
+  const bool nested = (slot.key.tag & tag::nested) != 0;
+  books->ledger.add({slot.routine, static_cast<uint32_t>(slot.key.tag), nested, false, slot.shape, slot.plan},
+                    unbooked_calls, ns);
+} catch (const std::bad_alloc&) {
+  // These calls go unreported, and the program goes on.
+}
+
+}  // namespace shunt

@@ -1,0 +1,32 @@
+// Moves the slots' counts into the process's ledger, and that into the report. All of it does nothing unless
+// a report was asked for.
+#pragma once
+
+#include <mutex>
+
+#include "backends/system/bookkeeping.hpp"
+#include "shim/dispatch/slot.hpp"
+
+namespace shunt {
+
+void open_books(const std::string& report_setting, int64_t start_ns);
+
+// In the child of a fork, whose report has its own calls alone.
+void reopen_books() noexcept;
+
+// Writes the report, once, if there were calls.
+void close_books() noexcept;
+
+// Needs the bookkeeping mutex.
+void book(Slot& slot) noexcept;
+
+// Books a slot's calls under its present shape and plan, and then lets `change` alter those.
+template <class Change>
+void book_and_change(Slot& slot, Change change) {
+  if (!switches.reporting) return change();
+  const std::lock_guard lock(bookkeeping_mutex);
+  book(slot);
+  change();
+}
+
+}  // namespace shunt

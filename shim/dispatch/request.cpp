@@ -1,0 +1,63 @@
+// Built without exceptions, so that the program's own pass through with no code of ours involved.
+#include "shim/dispatch/request.hpp"
+
+#include "backends/machine/cpu.hpp"
+#include "backends/system/clock.hpp"
+#include "shim/dispatch/fork_gate.hpp"
+#include "shim/dispatch/steering.hpp"
+
+namespace shunt {
+namespace {
+
+// False if the plan declined.
+bool complete(ThreadState& thread, Slot& slot, const Request& request, Forward forward) {
+  if (slot.plan != &host_plan) {
+    if (run_plan(thread, *slot.plan, *request.call, slot.memo)) {
+      slot.count();
+      return true;
+    }
+    fall_back(slot);
+  }
+  // Calls inside the host may give the slot to another shape.
+  slot.count();
+  forward.call(forward.closure, slot.host_function);
+  return false;
+}
+
+}  // namespace
+
+bool serve(const Request& request, Forward forward) {
+  ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
+  if (thread == nullptr) {
+    void* function = nullptr;
+    unnoticed([&] { function = bind(request.key.site, request.symbol).function; });
+    forward.call(forward.closure, function);
+    return false;
+  }
+
+  const Frame frame(*thread, request.key.site, request.symbol.is_blas);
+  SlotKey key = frame.in_context(request.key);
+  if ((key.tag & (tag::forking | tag::nested)) == tag::forking) {
+    wait_for_fork(*thread);
+    key = frame.in_context(request.key);
+  }
+  // No slot has that bit, so every call comes here during a fork.
+  key.tag &= ~tag::forking;
+
+  Slot* slot = thread->find(key);
+  Sampling sampling{};
+  if (slot == nullptr || !is_routine_call(*slot, request))
+    slot = &steer(*thread, slot, key, request, sampling);
+
+  const bool is_checked = slot->host != nullptr && (key.tag & tag::inside_blas) == 0;
+  if (request.bad.position != 0 && is_checked && tell_handler(request.symbol, request.bad, frame.origin()))
+    return false;
+  if (sampling.plan == nullptr) return complete(*thread, *slot, request, forward);
+
+  const int64_t start_ns = now_ns();
+  const bool planned = complete(*thread, *slot, request, forward);
+  note_time(*thread, key, request, sampling, now_ns() - start_ns);
+  return planned;
+}
+
+}  // namespace shunt

@@ -1,0 +1,48 @@
+// What Shunt keeps for a thread that has made a call.
+#pragma once
+
+#include <span>
+
+#include "backends/system/growing_list.hpp"
+#include "shim/dispatch/slot.hpp"
+
+namespace shunt {
+
+class Frame;
+
+// When its thread ends, it passes to the next new thread with its slots and their counts.
+struct alignas(64) ThreadState {
+  explicit ThreadState(std::span<Slot> slots) : slots(slots), set_mask(slots.size() - 2) {}
+
+  // A key has two places, the newer first.
+  [[gnu::always_inline]] Slot* set_of(const SlotKey& key) const {
+    return slots.data() + (key.hash() & set_mask);
+  }
+
+  [[gnu::always_inline]] Slot* find(const SlotKey& key) const {
+    Slot* set = set_of(key);
+    if (set[0].key == key) [[likely]]
+      return set;
+    return set[1].key == key ? set + 1 : nullptr;
+  }
+
+  std::span<Slot> slots;
+  size_t set_mask;
+  std::atomic<const Frame*> innermost{nullptr};
+  uint64_t tag = 0;
+  char* spare_stack_top = nullptr;
+  std::atomic<bool> in_use{true};
+};
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState* this_thread = nullptr;
+
+inline constinit GrowingList<ThreadState> thread_states;
+
+// Sets `this_thread`, unless memory has run out.
+ThreadState* adopt_this_thread() noexcept;
+
+// Runs a plan, on a stack of Shunt's if the thread's own is small. False if it declined, or there is no
+// memory.
+bool run_plan(ThreadState& thread, const Plan& plan, const Call& call, Memo& memo) noexcept;
+
+}  // namespace shunt

@@ -1,0 +1,41 @@
+// The engine as a front sees it.
+#include "shim/engine/engine.hpp"
+
+#include "shim/dispatch/books.hpp"
+#include "shim/engine/runtime.hpp"
+#include "shim/entry/entries.hpp"
+
+namespace shunt {
+namespace {
+
+void* target(const char* name) noexcept {
+  for (const auto find : {fortran_entry, cblas_entry, forwarded_entry, handler_entry}) {
+    if (void* entry = find(name)) return entry;
+  }
+  return find_host_of_drop_in(name);
+}
+
+constexpr Engine engine{target, close_books,
+                        [](const char* policy) noexcept { return runtime->set_policy(policy); },
+                        [](int threads) noexcept { return runtime->set_threads(threads); }};
+
+// Reads settings and looks for files. It must not use the loader, whose lock a waiting thread may hold.
+bool start(int64_t loaded_ns) try {
+  const Settings settings = settings_from_environment();
+  open_books(settings.report, loaded_ns);
+  runtime = new Runtime(settings);
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const Engine* shunt_attach_1(const Front* front,
+                                                                       int64_t loaded_ns) noexcept {
+  announce(*front);
+  static const bool started = start(loaded_ns);
+  return started ? &engine : nullptr;
+}
+
+}  // namespace shunt

@@ -1,0 +1,25 @@
+// What a front and the engine know of each other. Both come from one build.
+#pragma once
+
+#include "shim/host/lookup.hpp"
+
+#pragma GCC visibility push(default)
+#include "shim/api/shunt.h"
+#pragma GCC visibility pop
+
+namespace shunt {
+
+struct Engine {
+  // Where calls of an exported name go from now on.
+  void* (*target)(const char* name) noexcept;
+  // Writes the report, if one was asked for. Only the first call does.
+  void (*finish)() noexcept;
+  shunt_status (*set_policy)(const char* policy) noexcept;
+  shunt_status (*set_threads)(int threads) noexcept;
+};
+
+// The engine's only export. Null if it could not start.
+using Attach = const Engine* (*)(const Front* front, int64_t loaded_ns) noexcept;
+inline constexpr const char* attach_symbol = "shunt_attach_1";
+
+}  // namespace shunt

@@ -1,0 +1,83 @@
+#include "shim/engine/runtime.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+
+#include "backends/machine/cpu.hpp"
+#include "backends/machine/job.hpp"
+#include "backends/pool/pool.hpp"
+#include "backends/system/text.hpp"
+#include "shim/dispatch/slot.hpp"
+
+namespace shunt {
+namespace {
+
+// Reads `value` as the variable would be read, and hands the settings to `use`.
+template <class Use>
+shunt_status change(std::string_view name, std::string_view value, const Settings& from_environment,
+                    Use use) {
+  shunt_status status = SHUNT_UNAVAILABLE;
+  unnoticed([&] {
+    try {
+      Settings settings = from_environment;
+      const Variable& variable = *std::ranges::find(variables(), name, &Variable::name);
+      if (const auto complaint = apply(variable, value, settings)) {
+        log(LogLevel::warn, "%s", complaint->c_str());
+        status = SHUNT_BAD_ARGUMENT;
+        return;
+      }
+      use(settings);
+      switches.tag += tag::generation;
+      status = SHUNT_OK;
+    } catch (const std::exception&) {
+      status = SHUNT_UNAVAILABLE;
+    }
+  });
+  return status;
+}
+
+}  // namespace
+
+Runtime::Runtime(const Settings& settings)
+    : settings_(settings), cores_(usable_cores()), chooser_(settings), threads_(settings.threads) {}
+
+Choice Runtime::choose(const Call& call, const Situation& situation) noexcept try {
+  return host_only_ ? Choice{} : chooser_.choose(call, situation);
+} catch (const std::exception&) {
+  return {};
+}
+
+Situation Runtime::situation(const Host& host, const Routine& routine) const {
+  const int asked = host.get_threads != nullptr ? std::max(host.get_threads(), 1) : host.asked_threads;
+  const int offered = asked > 0 ? asked : cores_;
+  const int chosen = threads_.load(std::memory_order_relaxed);
+  // Inside the program's own team, the pool runs a plan's tiles in turn. `static` keeps them, for their bits.
+  const bool in_team = chooser_.mode_of(routine) == Mode::learn && in_parallel_region();
+  return {.host = host.vendor,
+          .host_threads = host.is_serial ? 1 : offered,
+          .threads = in_team      ? 1
+                     : chosen > 0 ? chosen
+                                  : std::min(offered, cores_)};
+}
+
+shunt_status Runtime::set_policy(const char* text) noexcept {
+  return change("SHUNT_POLICY", text != nullptr ? text : "", settings_, [&](const Settings& settings) {
+    const std::lock_guard lock(changing_policy_);
+    chooser_.set_policy(settings.policy);
+  });
+}
+
+shunt_status Runtime::set_threads(int threads) noexcept {
+  return change("SHUNT_THREADS", threads != 0 ? std::to_string(threads) : "", settings_,
+                [&](const Settings& settings) { threads_ = settings.threads; });
+}
+
+void Runtime::continue_in_child(bool torn) {
+  std::construct_at(&changing_policy_);
+  if (!torn) return;
+  host_only_ = true;
+  switches.tag += tag::generation;
+}
+
+}  // namespace shunt

@@ -1,0 +1,40 @@
+// The settings in force in this process, and its chooser.
+#pragma once
+
+#include <mutex>
+
+#include "policy/choose/chooser.hpp"
+#include "shim/engine/engine.hpp"
+#include "shim/host/binding.hpp"
+
+namespace shunt {
+
+class Runtime {
+ public:
+  explicit Runtime(const Settings& settings);
+
+  // The host takes the call if choosing fails.
+  Choice choose(const Call& call, const Situation& situation) noexcept;
+
+  // As of now, for the calling thread. Integer arithmetic only.
+  Situation situation(const Host& host, const Routine& routine) const;
+
+  shunt_status set_policy(const char* text) noexcept;
+  shunt_status set_threads(int threads) noexcept;
+
+  // `torn` means that another thread may have been inside a call at the fork.
+  void continue_in_child(bool torn);
+
+ private:
+  const Settings settings_;
+  const int cores_;
+  Chooser chooser_;
+  std::atomic<int> threads_;
+  std::atomic<bool> host_only_{false};
+  std::mutex changing_policy_;
+};
+
+// Made when the engine is loaded, and never destroyed.
+inline constinit Runtime* runtime = nullptr;
+
+}  // namespace shunt

@@ -1,0 +1,16 @@
+#include "shim/entry/entries.hpp"
+#include "shim/entry/entry.hpp"
+
+namespace shunt {
+
+void* cblas_entry(const char* name) {
+  return find_entry<Abi::cblas>(name, []<size_t R>() -> void* {
+    if constexpr (has_entry(routines[R], Abi::cblas)) {
+      return reinterpret_cast<void*>(Entry<R, Abi::cblas>::enter);
+    } else {
+      return nullptr;
+    }
+  });
+}
+
+}  // namespace shunt

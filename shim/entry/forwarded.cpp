@@ -1,0 +1,72 @@
+// Records and forwards the LAPACK routines that have no plans. Built without exceptions, as entry.hpp is.
+#include <span>
+#include <string_view>
+
+#include "shim/dispatch/request.hpp"
+#include "shim/entry/arguments.hpp"
+#include "shim/entry/entries.hpp"
+
+namespace shunt {
+
+// Both registers in which a function can return its value.
+struct AnyValue {
+  int64_t integer;
+  double real;
+};
+
+// forwarded.inc
+extern "C" {
+[[gnu::visibility("hidden")]] extern const ForwardedRoutine shunt_forwarded_begin[], shunt_forwarded_end[];
+AnyValue shunt_call_with(void* function, void* const* in_registers, void* const* on_stack,
+                         size_t stack_words);
+}
+
+extern "C" AnyValue shunt_forward(const ForwardedRoutine& routine, void* const* in_registers,
+                                  void* const* on_stack) {
+  constexpr size_t register_words = 6;
+  const auto argument = [&](size_t i) {
+    return i < register_words ? in_registers[i] : on_stack[i - register_words];
+  };
+  const auto size = [&](uint8_t position) -> int64_t {
+    return position != ForwardedRoutine::absent ? *static_cast<const int32_t*>(argument(position)) : 0;
+  };
+  SlotKey key{on_stack[-1], uint64_t{routine.id} << 32};
+  Shape shape;
+  if (switches.reporting) {
+    for (size_t i = 0; i < routine.flags.size() && routine.flags[i] != ForwardedRoutine::absent; ++i) {
+      const char letter = *static_cast<const char*>(argument(routine.flags[i]));
+      key.tag |= uint64_t{static_cast<uint8_t>(letter >= 'a' ? upper_case(letter) : letter)} << (8 * i);
+    }
+    shape = {size(routine.m), size(routine.n), size(routine.k)};
+    key.m_and_n = pack_sizes(shape.m, shape.n);
+    key.k_and_ku = pack_sizes(shape.k, 0);
+  }
+  // Hidden lengths that a C caller left out are copied too: the host would have read the same words.
+  const size_t stack_words = std::max<size_t>(routine.words, register_words) - register_words;
+
+  if (ThreadState* thread = this_thread) [[likely]] {
+    const Frame frame(*thread, key.site, false);
+    if (Slot* slot = thread->find(frame.in_context(key)); slot != nullptr && slot->is_quick()) [[likely]] {
+      slot->count();
+      return shunt_call_with(slot->host_function, in_registers, on_stack, stack_words);
+    }
+  }
+  AnyValue value{};
+  serve({{routine.name.data(), routine.id}, key, shape}, [=, &value](void* function) {
+    value = shunt_call_with(function, in_registers, on_stack, stack_words);
+  });
+  return value;
+}
+
+void* forwarded_entry(const char* name) {
+  std::string_view plain = name;
+  if (!plain.ends_with('_')) return nullptr;
+  plain.remove_suffix(1);
+  for (const ForwardedRoutine& routine : std::span(shunt_forwarded_begin, shunt_forwarded_end)) {
+    if (routine.name[0] != plain[0] || routine.name.data() != plain) continue;
+    return const_cast<char*>(reinterpret_cast<const char*>(&routine)) + routine.entry_offset;
+  }
+  return nullptr;
+}
+
+}  // namespace shunt

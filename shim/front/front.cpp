@@ -1,0 +1,108 @@
+// The code of libshunt.so and of the drop-ins. It needs only libc, and does nothing until the first call.
+#include <cxxabi.h>
+#include <dlfcn.h>
+
+#include <array>
+#include <atomic>
+#include <climits>
+
+#include "backends/machine/cpu.hpp"
+#include "backends/system/clock.hpp"
+#include "backends/system/loader.hpp"
+#include "backends/system/log.hpp"
+#include "shim/engine/engine.hpp"
+
+#pragma GCC visibility push(default)
+extern "C" {
+// The reference CBLAS's, which its testers and error handlers read.
+int RowMajorStrg;     // NOLINT(readability-identifier-naming)
+int CBLAS_CallFromC;  // NOLINT(readability-identifier-naming)
+// Exported only so that the fronts of a process share it.
+std::atomic<bool> shunt_engine_is_missing;
+}
+#pragma GCC visibility pop
+
+namespace shunt {
+namespace {
+
+// dlsym answers for the object that calls it.
+void* look_up(void* handle, const char* name) { return symbol_from(handle, name); }
+
+bool private_path(const char* name, char* path, size_t capacity) {
+  std::array<char, 64> relative{};
+  std::snprintf(relative.data(), relative.size(), SHUNT_IS_DROP_IN ? "private/%s" : "shunt/private/%s", name);
+  return path_beside(reinterpret_cast<void*>(look_up), relative.data(), path, capacity);
+}
+
+constexpr Front front{SHUNT_IS_DROP_IN, look_up, private_path};
+
+std::atomic<const Engine*> attached{nullptr};
+int64_t loaded_ns = 0;
+
+// Takes no lock of its own: threads that come at once each open the same engine.
+const Engine* open_engine() {
+  if (attached != nullptr || shunt_engine_is_missing) return attached;
+  std::array<char, PATH_MAX> path{"engine.so"};
+  const char* problem = private_path("engine.so", path.data(), path.size())
+                            ? problem_with_library(path.data())
+                            : "its folder cannot be found";
+  if (problem == nullptr) {
+    void* handle = dlopen(path.data(), RTLD_NOW | RTLD_NODELETE);
+    const auto attach = reinterpret_cast<Attach>(handle != nullptr ? dlsym(handle, attach_symbol) : nullptr);
+    problem = attach != nullptr ? "out of memory" : dlerror();
+    if (attach != nullptr) attached = attach(&front, loaded_ns != 0 ? loaded_ns : now_ns());
+  }
+  if (attached == nullptr && !shunt_engine_is_missing.exchange(true)) {
+    log(LogLevel::error, "calls go straight to the host library: %s: %s", path.data(), problem);
+  }
+  return attached;
+}
+
+const Engine* engine() {
+  const Engine* opened = nullptr;
+  unnoticed([&] { opened = open_engine(); });
+  return opened;
+}
+
+[[gnu::constructor]] void note_start() { loaded_ns = now_ns(); }
+
+// A handler that is added now runs after every other destructor, and so sees their calls.
+[[gnu::destructor]] void finish_last() {
+  abi::__cxa_atexit(
+      [](void*) {
+        if (const Engine* opened = attached) opened->finish();
+      },
+      nullptr, nullptr);
+}
+
+}  // namespace
+
+// For stubs.inc.
+extern "C" void* shunt_bind(std::atomic<void*>* target, const char* name, const void* site) {
+  void* function = nullptr;
+  unnoticed([&] {
+    if (const Engine* opened = open_engine()) {
+      *target = function = opened->target(name);
+      return;
+    }
+    announce(front);
+    function = find_host(name, object_at(site));
+    // Under a preload, another caller may have another host.
+    if (front.is_drop_in || function == look_up(RTLD_NEXT, name)) *target = function;
+  });
+  return function;
+}
+
+}  // namespace shunt
+
+const char* shunt_version() { return SHUNT_VERSION; }
+
+shunt_status shunt_set_policy(const char* policy) {
+  const shunt::Engine* engine = shunt::engine();
+  return engine != nullptr ? engine->set_policy(policy) : SHUNT_UNAVAILABLE;
+}
+
+shunt_status shunt_set_threads(int threads) {
+  const shunt::Engine* engine = shunt::engine();
+  return engine != nullptr ? engine->set_threads(threads) : SHUNT_UNAVAILABLE;
+}

@@ -1,0 +1,111 @@
+// A build step: writes the assembly of one library's exported names, from the routine table and the lists.
+// Usage: generate preload|blas|lapack|engine FOLDER_OF_LISTS
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "shim/symbols/symbol.hpp"
+
+namespace shunt {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::vector<Words> read_list(const std::string& path) {
+  std::ifstream file(path);
+  if (!file) throw std::runtime_error("cannot read " + path);
+  std::vector<Words> lines;
+  for (std::string line; std::getline(file, line);) {
+    std::istringstream stream(line.substr(0, line.find('#')));
+    Words words;
+    for (std::string word; stream >> word;) words.push_back(word);
+    if (!words.empty()) lines.push_back(words);
+  }
+  return lines;
+}
+
+ForwardedRoutine describe(const std::string& pattern, const std::string& name, size_t id) {
+  constexpr uint8_t absent = ForwardedRoutine::absent;
+  ForwardedRoutine routine{
+      0, static_cast<uint16_t>(id), 0, {absent, absent, absent, absent}, absent, absent, absent, {}};
+  if (name.size() >= routine.name.size() || id >> symbol_id_bits != 0)
+    throw std::runtime_error("no room for " + name);
+  name.copy(routine.name.data(), name.size());
+  size_t flags = 0;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    const char letter = pattern[i];
+    const auto position = static_cast<uint8_t>(i);
+    routine.words += letter == 'f' || letter == 'c' ? 2 : 1;
+    if (letter == 'f') routine.flags.at(flags++) = position;
+    if (letter == 'm' || letter == 's') routine.m = position;
+    if (letter == 'n' || letter == 's') routine.n = position;
+    if (letter == 'k') routine.k = position;
+  }
+  return routine;
+}
+
+std::vector<ForwardedRoutine> forwarded_routines(const std::string& folder) {
+  std::vector<ForwardedRoutine> all;
+  for (const Words& line : read_list(folder + "/forwarded.txt")) {
+    for (size_t i = 1; i < line.size(); ++i)
+      all.push_back(describe(line[0], line[i], first_forwarded_id + all.size()));
+  }
+  return all;
+}
+
+void write_stub(const char* name) { std::printf("STUB %s\n", name); }
+
+void write_recorded_stubs(bool blas, const std::string& folder) {
+  for (const Routine& routine : routines) {
+    for (const Abi abi : {Abi::fortran, Abi::cblas}) {
+      const Symbol symbol = symbol_of(routine, abi);
+      if (has_entry(routine, abi) && symbol.is_blas == blas) write_stub(symbol.name().data());
+    }
+  }
+  if (blas) return;
+  for (const ForwardedRoutine& routine : forwarded_routines(folder)) {
+    write_stub(Symbol{routine.name.data(), routine.id}.name().data());
+  }
+}
+
+void write_front(const std::string& kind, const std::string& folder) {
+  std::puts("#include \"shim/front/stubs.inc\"");
+  if (kind != "lapack") write_recorded_stubs(true, folder);
+  if (kind != "blas") write_recorded_stubs(false, folder);
+  if (kind == "preload") return;
+  for (const Words& line : read_list(folder + "/" + kind + "_auxiliary.txt")) {
+    for (const std::string& name : line) write_stub(name.c_str());
+  }
+}
+
+void write_engine(const std::string& folder) {
+  std::puts("#include \"shim/entry/forwarded.inc\"");
+  for (const ForwardedRoutine& routine : forwarded_routines(folder)) {
+    std::array<uint8_t, sizeof routine> bytes{};
+    std::memcpy(bytes.data(), &routine, sizeof routine);
+    std::printf("FORWARDED %s", routine.name.data());
+    for (size_t i = sizeof routine.entry_offset; i < bytes.size(); ++i) std::printf(",%d", bytes.at(i));
+    std::puts("");
+  }
+  std::puts("END_OF_FORWARDED");
+}
+
+}  // namespace
+}  // namespace shunt
+
+int main(int argc, char** argv) try {
+  if (argc != 3) throw std::runtime_error("usage: generate preload|blas|lapack|engine FOLDER_OF_LISTS");
+  if (std::strcmp(argv[1], "engine") == 0) {
+    shunt::write_engine(argv[2]);
+  } else {
+    shunt::write_front(argv[1], argv[2]);
+  }
+  return std::fflush(stdout) == 0 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "generate: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,63 @@
+// The names under which programs call a recorded routine.
+#pragma once
+
+#include <array>
+#include <cstdio>
+
+#include "backends/routine/table.hpp"
+
+namespace shunt {
+
+enum class Abi : uint8_t { fortran, cblas };
+
+constexpr bool has_entry(const Routine& routine, Abi abi) {
+  return abi == Abi::fortran || routine.operation->level != Level::lapack;
+}
+
+constexpr bool is_complex_dot(const Routine& routine) {
+  return routine.operation->returns == Returns::element && is_complex(routine.precision);
+}
+
+// One exported name of a recorded routine.
+struct Symbol {
+  const char* routine;  // the plain name, such as "dgemm"
+  uint16_t id;  // the routines of the table in each ABI come first, then those that are only forwarded
+  Abi abi = Abi::fortran;
+  bool is_blas = false;
+  bool sub = false;  // CBLAS returns a complex value through a last argument, under a longer name
+
+  std::array<char, 40> name() const {
+    std::array<char, 40> text{};
+    std::snprintf(text.data(), text.size(),
+                  abi == Abi::fortran ? "%s_"
+                  : sub               ? "cblas_%s_sub"
+                                      : "cblas_%s",
+                  routine);
+    return text;
+  }
+};
+
+constexpr Symbol symbol_of(const Routine& routine, Abi abi) {
+  return {.routine = routine.name.data(),
+          .id = static_cast<uint16_t>(2 * routine.index + static_cast<int>(abi)),
+          .abi = abi,
+          .is_blas = routine.operation->level != Level::lapack,
+          .sub = abi == Abi::cblas && is_complex_dot(routine)};
+}
+
+inline constexpr size_t first_forwarded_id = 2 * routine_count;
+inline constexpr int symbol_id_bits = 12;
+
+// A line of forwarded.txt as the engine holds it. It has no pointer, so loading relocates nothing.
+struct ForwardedRoutine {
+  static constexpr uint8_t absent = 0xff;
+
+  int32_t entry_offset;  // from this record to the routine's entry point
+  uint16_t id;
+  uint8_t words;                 // arguments, hidden string lengths included
+  std::array<uint8_t, 4> flags;  // these are positions among the arguments
+  uint8_t m, n, k;
+  std::array<char, 26> name;
+};
+
+}  // namespace shunt
