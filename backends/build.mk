@@ -1,6 +1,7 @@
 # The backends, as an archive for the engine, the command and the tests, and the bridge that they open.
 BRIDGE_SOURCE := backends/library/bridge.cpp
-BACKENDS_OBJECTS := $(call objects_of,$(filter-out $(BRIDGE_SOURCE),$(call sources_in,backends)))
+BACKENDS_OBJECTS := \
+  $(call objects_of,$(filter-out $(BRIDGE_SOURCE) backends/gpu/module/%,$(call sources_in,backends)))
 BACKENDS_ARCHIVE := $(BUILD)/obj/backends.a
 BACKENDS_LIBS := -lxsmmgen
 
@@ -17,3 +18,5 @@ $(PRIVATE)/bridge.so: $(call objects_of,$(BRIDGE_SOURCE))
 	@$(LINK_LIBC_ONLY) $^ -o $@
 
 PRODUCTS += $(PRIVATE)/bridge.so
+
+include backends/gpu/module/build.mk

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backends/gpu/gpu_backend.hpp"
 #include "backends/library/library_backend.hpp"
 #include "backends/system/log.hpp"
 #include "backends/xsmm/xsmm_backend.hpp"
@@ -20,6 +21,7 @@ constexpr std::array registrations{
     Registration{"mkl", make_library_backend<Vendor::mkl>},
     Registration{"blis", make_library_backend<Vendor::blis>},
     Registration{"reference", make_library_backend<Vendor::reference>},
+    Registration{"cublas", make_gpu_backend},
 };
 
 }  // namespace

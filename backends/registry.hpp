@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backends/backend.hpp"
+#include "backends/gpu/options.hpp"
 
 namespace shunt {
 
@@ -14,6 +15,9 @@ struct BackendRequest {
   std::string name;
   std::string path;     // empty: look in the usual places
   bool wanted = false;  // named by the user
+  GpuOptions gpu{};
+  // The process's candidates, for a backend that shares work with them. The list may still be growing.
+  const std::vector<Backend*>* peers = nullptr;
 };
 
 // In order of preference, where plans tie.

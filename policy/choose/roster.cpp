@@ -15,7 +15,7 @@ bool forces(const Policy& policy, std::string_view name) {
 
 }  // namespace
 
-Roster::Roster(const Settings& settings) {
+Roster::Roster(const Settings& settings) : gpu_(settings.gpu) {
   std::vector<NamedBackend> names = settings.backends.value_or(std::vector<NamedBackend>{});
   if (!settings.backends) {
     for (const std::string_view name : backend_names()) names.push_back({std::string(name), {}});
@@ -24,8 +24,8 @@ Roster::Roster(const Settings& settings) {
   for (const NamedBackend& named : names) {
     last = candidate_entries_.emplace_after(last);
     last->name = named.name;
-    last->backend =
-        make_backend({named.name, named.path, settings.backends || forces(settings.policy, named.name)});
+    const bool wanted = settings.backends || forces(settings.policy, named.name);
+    last->backend = make_backend({named.name, named.path, wanted, gpu_, &candidates_});
     if (last->backend) candidates_.push_back(last->backend.get());
   }
 }
@@ -37,7 +37,7 @@ Backend* Roster::forced(const std::string& name) {
   }
   Entry& entry = forced_entries_.emplace_front();
   entry.name = name;
-  entry.backend = make_backend({name, {}, true});
+  entry.backend = make_backend({name, {}, true, gpu_, &candidates_});
   return entry.backend.get();
 }
 

@@ -15,6 +15,7 @@ namespace shunt {
 class Roster {
  public:
   explicit Roster(const Settings& settings);
+  Roster(const Roster&) = delete;
 
   // Those that `auto` and `static` choose from.
   std::span<Backend* const> candidates() const { return candidates_; }
@@ -34,6 +35,7 @@ class Roster {
     std::atomic<int64_t> forgone_ns{0};
   };
 
+  GpuOptions gpu_;
   std::forward_list<Entry> candidate_entries_;  // never changed after construction
   std::forward_list<Entry> forced_entries_;
   std::vector<Backend*> candidates_;

@@ -99,6 +99,27 @@ bool parse_log(std::string_view value, Settings& settings) {
   return true;
 }
 
+// As people write sizes for Slurm, Docker and nvidia-smi: 8G, 8gb, 8 GiB, 1.5G. All count in powers of 1024.
+bool parse_gpu_memory(std::string_view value, Settings& settings) {
+  double count = 0;
+  const auto [end, error] = std::from_chars(value.begin(), value.end(), count, std::chars_format::fixed);
+  const std::string unit = lower_case(trimmed({end, value.end()}));
+  const size_t power = unit.empty() ? std::string_view::npos : std::string_view("kmgt").find(unit[0]);
+  if (error != std::errc{} || power == std::string_view::npos) return false;
+  if (unit.size() > 1 && unit.substr(1) != "b" && unit.substr(1) != "ib") return false;
+  const double bytes = count * static_cast<double>(size_t{1024} << (10 * power));
+  if (!(bytes >= GpuOptions::least_memory_bytes && bytes <= 0x1p50)) return false;
+  settings.gpu.memory_bytes = static_cast<size_t>(bytes);
+  return true;
+}
+
+bool parse_gpu_math(std::string_view value, Settings& settings) {
+  const std::string word = lower_case(value);
+  if (word != "full" && word != "tf32") return false;
+  settings.gpu.tf32 = word == "tf32";
+  return true;
+}
+
 // SHUNT_HOST is read where hosts are opened, which has to work without the engine.
 bool parse_host(std::string_view /*value*/, Settings& /*settings*/) { return true; }
 
@@ -120,6 +141,11 @@ constexpr std::array table{
              parse_threads},
     Variable{"SHUNT_REPORT", "--report", "Where the report goes",
              "stderr, or a path in which % is followed by p, r or %", parse_report},
+    Variable{"SHUNT_GPU_MEMORY", "--gpu-memory", "The most memory to take on the GPU (default: half of it)",
+             "a size from 64K to 1024T with its unit, such as 512M or 1.5G", parse_gpu_memory},
+    Variable{"SHUNT_GPU_MATH", "--gpu-math",
+             "Whether the GPU may round single precision to TF32 (default: full)", "full or tf32",
+             parse_gpu_math},
 };
 
 }  // namespace

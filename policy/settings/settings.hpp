@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/gpu/options.hpp"
 #include "backends/system/log.hpp"
 
 namespace shunt {
@@ -41,6 +42,7 @@ struct Settings {
   int threads = 0;                                    // 0: the default budget
   std::string report;
   LogLevel log = LogLevel::warn;
+  GpuOptions gpu{};
 };
 
 struct Variable {

@@ -1,0 +1,32 @@
+// How to divide a gemm between the CPU and the card so that both end together. Any thread may use it.
+#pragma once
+
+#include <atomic>
+
+#include "backends/gpu/cost.hpp"
+#include "backends/split/slice.hpp"
+
+namespace shunt::gpu {
+
+struct Division {
+  Call cpu, card;                  // the two parts
+  int copiers = 1;                 // the threads that serve the card; the others multiply
+  double cpu_ns = 0, card_ns = 0;  // by the model alone
+};
+
+class Balance {
+ public:
+  static bool can_divide(const Call& call, int threads);
+
+  // Each side gets a little at least, so that its rate stays known.
+  Division divide(const Call& call, const Rates& rates, int threads) const;
+
+  // Takes the times that the two parts took.
+  void observe(const Division& division, double cpu_ns, double card_ns);
+
+ private:
+  // Measured times over the model's.
+  std::atomic<double> cpu_scale_{1}, card_scale_{1};
+};
+
+}  // namespace shunt::gpu

@@ -1,0 +1,78 @@
+// The card's copies of matrices in host memory. Every operand gets to the card and back through this class,
+// and a copy serves for as long as the object lives: now, for one call. Failures throw `Trouble`.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "backends/gpu/memory_pool.hpp"
+#include "backends/gpu/staging.hpp"
+
+namespace shunt::gpu {
+
+class DeviceCopies {
+ public:
+  // Past `budget_bytes`, or when the card is full, the copies that were used longest ago make room.
+  DeviceCopies(MemoryPool& pool, Staging& staging, Queue& queue, Copiers& copiers, size_t budget_bytes)
+      : pool_(pool), staging_(staging), queue_(queue), copiers_(copiers), budget_bytes_(budget_bytes) {}
+  DeviceCopies(const DeviceCopies&) = delete;
+
+  // The queue must have finished.
+  ~DeviceCopies();
+
+  // Copies that are asked for between two of these are on the card together. One that the card changes has to
+  // be asked for, before any other, in each step until its `write_back`.
+  void begin_step() { ++step_; }
+
+  // The copy of `view`, sent now unless it is there.
+  Operand read(const View& view);
+
+  // Its place, holding whatever it held.
+  Operand room_for(const View& view);
+
+  // Memory that stays until the end.
+  void* scratch(size_t bytes);
+
+  enum class Then : uint8_t { keep, drop };
+
+  // Starts to bring the copy of `view` into `destination`, which has its rows and columns.
+  void write_back(const View& view, const View& destination, Then then);
+
+  // Completes the write-backs.
+  void flush() { staging_.drain(copiers_); }
+
+  // How many have reached the host. They do so in order.
+  int64_t written() const noexcept { return written_; }
+
+ private:
+  struct Block {
+    void* device = nullptr;
+    size_t bytes = 0;
+  };
+  struct Copy {
+    Block block;
+    int64_t ld = 0;
+    bool filled = false;
+    int64_t last_step = 0;
+  };
+  using Copies = std::map<View, Copy>;
+
+  Copy& find_or_add(const View& view);
+  Block allocate(size_t bytes);
+  bool make_room();
+  void release(const Block& block) noexcept;
+  void drop(Copies::iterator copy) noexcept;
+
+  MemoryPool& pool_;
+  Staging& staging_;
+  Queue& queue_;
+  Copiers& copiers_;
+  size_t budget_bytes_;
+  size_t held_bytes_ = 0;
+  Copies copies_;
+  std::vector<Block> scratch_;
+  int64_t step_ = 0;
+  int64_t written_ = 0;
+};
+
+}  // namespace shunt::gpu

@@ -1,0 +1,12 @@
+// The backend `cublas`: level 3 and some of LAPACK on an NVIDIA card. It needs CUDA only once it is loaded.
+#pragma once
+
+#include <memory>
+
+#include "backends/registry.hpp"
+
+namespace shunt {
+
+std::unique_ptr<Backend> make_gpu_backend(const BackendRequest& request);
+
+}  // namespace shunt

@@ -1,0 +1,44 @@
+// Level 3 by cuBLAS. Failures throw `Trouble`.
+#pragma once
+
+#include <cublas_v2.h>
+
+#include <functional>
+#include <map>
+#include <string_view>
+
+#include "backends/gpu/module/library.hpp"
+#include "backends/routine/call.hpp"
+
+namespace shunt::gpu {
+
+constexpr cublasFillMode_t fill_mode(char uplo) {
+  return uplo == 'U' ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+}
+
+class Blas {
+ public:
+  Blas(const std::string& place, bool tf32);
+
+  // Creates `handle` if it is null, and sets it to work on `stream`. A handle for each stream makes cuBLAS
+  // give the same bits whatever the other streams do.
+  void prepare(cublasHandle_t& handle, cudaStream_t stream) const;
+
+  void run(cublasHandle_t handle, const Call& call) const;
+
+ private:
+  template <class... Parameters>
+  void add(std::string_view routine, cublasStatus_t (*function)(cublasHandle_t, Parameters...));
+  void require(cublasStatus_t status, const char* doing) const;
+
+  Library library;
+  SHUNT_IMPORT(cublasCreate);
+  SHUNT_IMPORT(cublasSetStream);
+  SHUNT_IMPORT(cublasSetMathMode);
+  SHUNT_IMPORT(cublasGetStatusString);
+
+  bool tf32_;
+  std::map<std::string_view, std::function<cublasStatus_t(cublasHandle_t, const Call&)>> kernels_;
+};
+
+}  // namespace shunt::gpu

@@ -1,0 +1,83 @@
+#include "backends/gpu/module/library.hpp"
+
+#include <dlfcn.h>
+#include <sys/stat.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <vector>
+
+#include "backends/gpu/trouble.hpp"
+
+namespace shunt::gpu {
+namespace {
+
+constexpr int open_flags = RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE;
+
+std::atomic<bool> exiting{false};
+
+bool is_file(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+std::string file_in(const std::string& place, const std::string& file) {
+  const std::string folder = is_file(place) ? place.substr(0, place.rfind('/')) : place;
+  for (const char* below : {"/", "/lib64/", "/lib/"}) {
+    if (std::string path = std::string(folder).append(below).append(file); is_file(path)) return path;
+  }
+  return {};
+}
+
+// Only absolute folders: nothing is loaded from the working folder unless it is named.
+std::vector<std::string> usual_toolkits() {
+  std::vector<std::string> roots;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    const char* root = secure_getenv(variable);
+    if (root != nullptr && *root == '/') roots.emplace_back(root);
+  }
+  roots.insert(roots.end(), {SHUNT_CUDA_HOME, "/usr/local/cuda"});
+  return roots;
+}
+
+}  // namespace
+
+Library::Library(const std::string& path, const char* advice) : handle_(dlopen(path.c_str(), open_flags)) {
+  if (handle_ == nullptr) throw Trouble{failure(Fault::other, advice, dlerror())};
+}
+
+// The loader comes first, and with it the copy that the program has loaded.
+Library Library::of_toolkit(const std::string& file, const std::string& place) {
+  constexpr const char* advice = "name a CUDA Toolkit, as in SHUNT_BACKENDS=cublas=/usr/local/cuda";
+  if (!place.empty()) {
+    const std::string path = file_in(place, file);
+    if (path.empty()) throw Trouble{failure(Fault::other, place.c_str(), ("it has no " + file).c_str())};
+    return {path, advice};
+  }
+  if (dlopen(file.c_str(), open_flags) != nullptr) return {file, advice};
+  dlerror();
+  for (const std::string& root : usual_toolkits()) {
+    if (const std::string path = file_in(root, file); !path.empty()) return {path, advice};
+  }
+  return {file, advice};
+}
+
+Library Library::of_driver(const std::string& place) {
+  const std::string file = "libcuda.so.1";
+  const std::string path = place.empty() ? "" : file_in(place, file);
+  return {path.empty() ? file : path, "no NVIDIA driver"};
+}
+
+void* Library::symbol(const char* name) const {
+  void* function = dlsym(handle_, name);
+  if (function == nullptr) throw Trouble{failure(Fault::other, "CUDA is too old", dlerror())};
+  return function;
+}
+
+void watch_for_exit() {
+  std::atexit([] { exiting = true; });
+}
+
+bool is_exiting() { return exiting; }
+
+}  // namespace shunt::gpu
