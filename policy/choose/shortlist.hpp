@@ -5,18 +5,10 @@
 #include <vector>
 
 #include "backends/backend.hpp"
-#include "backends/library/vendor.hpp"
 #include "policy/choose/learner.hpp"
+#include "policy/choose/situation.hpp"
 
 namespace shunt {
-
-// All that a decision depends on besides the call.
-struct Situation {
-  Vendor host = Vendor::other;
-  int host_threads = 1;
-  int threads = 1;  // that Shunt may use
-  bool operator==(const Situation&) const = default;
-};
 
 struct Ranked {
   Plan plan;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <mutex>
+#include <string>
 
 #include "backends/system/bookkeeping.hpp"
 #include "shim/dispatch/slot.hpp"

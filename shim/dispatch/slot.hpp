@@ -3,10 +3,13 @@
 
 #include <atomic>
 
-#include "policy/choose/decision.hpp"
+#include "backends/plan.hpp"
+#include "policy/choose/situation.hpp"
 #include "shim/host/binding.hpp"
 
 namespace shunt {
+
+class Decision;
 
 // The parts of a key's tag, above 32 bits of flags and the symbol's id.
 namespace tag {

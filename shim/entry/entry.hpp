@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "policy/choose/shape_class.hpp"
 #include "shim/dispatch/request.hpp"
 #include "shim/entry/arguments.hpp"
 

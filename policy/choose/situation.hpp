@@ -1,0 +1,15 @@
+// All that a decision depends on besides the call.
+#pragma once
+
+#include "backends/library/vendor.hpp"
+
+namespace shunt {
+
+struct Situation {
+  Vendor host = Vendor::other;
+  int host_threads = 1;
+  int threads = 1;  // that Shunt may use
+  bool operator==(const Situation&) const = default;
+};
+
+}  // namespace shunt
