@@ -22,7 +22,8 @@ int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
 
 void* memalign(size_t alignment, size_t size) noexcept {
   void* block = nullptr;
-  return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, size) == 0 ? block : nullptr;
+  return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, size) == 0 ? block
+                                                                                                : nullptr;
 }
 
 void* aligned_alloc(size_t alignment, size_t size) noexcept { return memalign(alignment, size); }
@@ -39,7 +40,8 @@ int pthread_setspecific(pthread_key_t key, const void* value) noexcept {
 }
 
 // libgfortran's name for it.
-int __pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) {  // NOLINT(bugprone-reserved-identifier)
+int __pthread_key_create(pthread_key_t* key,
+                         void (*destructor)(void*)) {  // NOLINT(bugprone-reserved-identifier)
   return pthread_key_create(key, destructor);
 }
 }

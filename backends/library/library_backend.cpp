@@ -24,8 +24,7 @@ class LibraryBackend final : public SerialBackend {
 
   void offer(const Call& call, int threads, std::vector<Offer>& offers) override {
     if (call.operation().level == Level::lapack && vendor_ == Vendor::blis) return;
-    // BLIS 0.9's small single-precision kernels read past the end of their operands.
-    if (call.operation().level == Level::blas3 && vendor_ == Vendor::blis && call.precision() == Precision::s) return;
+    if (has_defect(vendor_, call)) return;
     offers.push_back({{this, "whole", 1, run_whole}, demand(call)});
     offer_splits(*this, call, threads, offers);
   }
@@ -35,7 +34,17 @@ class LibraryBackend final : public SerialBackend {
 
   Demand demand(const Call& call) const override { return serial_demand(vendor_, call); }
 
-  bool shares(const Routine& routine) const override { return reentrant_ && functions_[routine.index] != nullptr; }
+  bool shares(const Routine& routine) const override {
+    return reentrant_ && functions_[routine.index] != nullptr;
+  }
+
+  // OpenBLAS's vector kernels crash on doubles that are aligned to 4 bytes only. Level 3 packs them first.
+  bool can_address(const Call& call) const override {
+    const auto address = [](const Operand& operand) { return reinterpret_cast<uintptr_t>(operand.data); };
+    return (address(call.a) | address(call.b) | address(call.c)) % sizeof(double) == 0 ||
+           vendor_ != Vendor::openblas || is_single(call.precision()) ||
+           call.operation().level == Level::blas3;
+  }
 
   void run_serial(const Call& call) const noexcept override {
     enter_private_space();
@@ -43,7 +52,7 @@ class LibraryBackend final : public SerialBackend {
   }
 
   bool run_alone(const Call& call) noexcept override {
-    if (functions_[call.routine->index] == nullptr) return false;
+    if (functions_[call.routine->index] == nullptr || !can_address(call)) return false;
     std::unique_lock lock(turn_, std::defer_lock);
     if (!reentrant_) lock.lock();
     run_serial(call);
@@ -64,7 +73,8 @@ class LibraryBackend final : public SerialBackend {
     if (probe_integer_width(find) == IntegerWidth::bits64) return paths_.front() + " has 64-bit integers";
     for (const Routine& routine : routines) {
       void* function = find((std::string(routine.name) + "_").c_str());
-      const bool returns_complex = routine.operation->returns == Returns::element && is_complex(routine.precision);
+      const bool returns_complex =
+          routine.operation->returns == Returns::element && is_complex(routine.precision);
       if (function != nullptr && returns_complex && probe_hidden_result(function)) continue;
       functions_[routine.index] = function;
     }
@@ -78,8 +88,17 @@ class LibraryBackend final : public SerialBackend {
   bool multiplies_correctly() const {
     std::array<double, 4> a{1, 2, 3, 4}, b{5, 6, 7, 8}, c{1, 1, 1, 1};
     const double one = 1;
-    run_serial({.routine = find_routine("dgemm"), .trans_a = 'N', .trans_b = 'N', .m = 2, .n = 2, .k = 2,
-                .alpha = &one, .beta = &one, .a = {a.data(), 2}, .b = {b.data(), 2}, .c = {c.data(), 2}});
+    run_serial({.routine = find_routine("dgemm"),
+                .trans_a = 'N',
+                .trans_b = 'N',
+                .m = 2,
+                .n = 2,
+                .k = 2,
+                .alpha = &one,
+                .beta = &one,
+                .a = {a.data(), 2},
+                .b = {b.data(), 2},
+                .c = {c.data(), 2}});
     return c == std::array<double, 4>{24, 35, 32, 47};
   }
 

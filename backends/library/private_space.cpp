@@ -30,8 +30,8 @@ constinit Space space;
 // The program's, so that choices such as OPENBLAS_CORETYPE and MKL_CBWR hold, less all that would start or
 // bind threads, print, or load plugins.
 char** private_environment() {
-  constexpr std::array<std::string_view, 9> dropped{"OMP_",           "GOMP_",    "KMP_",
-                                                    "BLIS_JC_",       "BLIS_IC_", "BLIS_JR_",
+  constexpr std::array<std::string_view, 9> dropped{"OMP_",     "GOMP_",       "KMP_",
+                                                    "BLIS_JC_", "BLIS_IC_",    "BLIS_JR_",
                                                     "BLIS_IR_", "MKL_VERBOSE", "OPENBLAS_VERBOSE"};
   constexpr std::array fixed{"OPENBLAS_NUM_THREADS=1", "OPENBLAS_MAIN_FREE=1", "OMP_NUM_THREADS=1",
                              "BLIS_NUM_THREADS=1",     "HWLOC_PLUGINS_PATH=",  "HWLOC_HIDE_ERRORS=2"};
@@ -57,9 +57,16 @@ bool create_space() {
     space.problem = (new std::string(loader_error()))->c_str();
     return false;
   }
-  *static_cast<Bridge*>(dlsym(bridge, bridge_symbol)) = {
-      malloc, calloc, realloc, free, posix_memalign, malloc_usable_size, pthread_key_create,
-      pthread_key_delete, pthread_getspecific, pthread_setspecific};
+  *static_cast<Bridge*>(dlsym(bridge, bridge_symbol)) = {malloc,
+                                                         calloc,
+                                                         realloc,
+                                                         free,
+                                                         posix_memalign,
+                                                         malloc_usable_size,
+                                                         pthread_key_create,
+                                                         pthread_key_delete,
+                                                         pthread_getspecific,
+                                                         pthread_setspecific};
   *static_cast<char***>(dlsym(bridge, "environ")) = private_environment();
   space.use_locale = reinterpret_cast<decltype(&uselocale)>(dlsym(bridge, "uselocale"));
   return dlinfo(bridge, RTLD_DI_LMID, &space.id) == 0;
@@ -68,7 +75,8 @@ bool create_space() {
 }  // namespace
 
 Opened open_private(const std::vector<std::string>& paths) {
-  if (!space.created.run(create_space)) return {nullptr, std::string("no private namespace: ") + space.problem};
+  if (!space.created.run(create_space))
+    return {nullptr, std::string("no private namespace: ") + space.problem};
   enter_private_space();
   std::vector<const char*> names;
   names.reserve(paths.size());

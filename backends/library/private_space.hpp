@@ -1,5 +1,6 @@
-// One dlmopen namespace for all the libraries that Shunt loads for itself. They cannot call back into the shim,
-// share state with the program's copy, or claim a library name, and their environment asks for one thread.
+// One dlmopen namespace for all the libraries that Shunt loads for itself. They cannot call back into the
+// shim, share state with the program's copy, or claim a library name, and their environment asks for one
+// thread.
 #pragma once
 
 #include <string>

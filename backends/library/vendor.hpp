@@ -18,6 +18,10 @@ struct LibraryFiles {
 // `path` is what the user named, a file or its folder, or empty for the usual places.
 LibraryFiles find_library_files(Vendor vendor, const std::string& path);
 
+// Whether the library reads outside the operands of such calls, or gets them wrong. The whole shape class has
+// the same answer.
+bool has_defect(Vendor vendor, const Call& call);
+
 // What the library asks of one core to run the call alone.
 Demand serial_demand(Vendor vendor, const Call& call);
 

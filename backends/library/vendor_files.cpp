@@ -61,7 +61,8 @@ std::string find_member(const std::string& folder, const std::string& name) {
   const std::string path = folder + "/" + name;
   if (has_mode(path, S_IFREG)) return path;
   for (int version = highest_version; version >= 0; --version) {
-    if (std::string versioned = path + "." + std::to_string(version); has_mode(versioned, S_IFREG)) return versioned;
+    if (std::string versioned = path + "." + std::to_string(version); has_mode(versioned, S_IFREG))
+      return versioned;
   }
   return {};
 }
@@ -76,7 +77,8 @@ LibraryFiles files_in(Vendor vendor, const std::string& folder) {
 }
 
 LibraryFiles named_files(Vendor vendor, const std::string& path) {
-  if (has_mode(path, S_IFDIR)) return files_in(vendor, has_mode(path + "/lib", S_IFDIR) ? path + "/lib" : path);
+  if (has_mode(path, S_IFDIR))
+    return files_in(vendor, has_mode(path + "/lib", S_IFDIR) ? path + "/lib" : path);
   const std::unique_ptr<char, decltype(&free)> resolved(realpath(path.c_str(), nullptr), free);
   const std::string file = resolved ? resolved.get() : path;
   const size_t slash = file.rfind('/');
@@ -90,7 +92,8 @@ LibraryFiles usual_files(Vendor vendor) {
     if (!has_mode(folder, S_IFDIR)) continue;
     LibraryFiles files = files_in(vendor, folder);
     if (files.paths.empty()) continue;
-    const std::string lapack = vendor == Vendor::reference ? find_member(folder + "/../lapack", "liblapack.so") : "";
+    const std::string lapack =
+        vendor == Vendor::reference ? find_member(folder + "/../lapack", "liblapack.so") : "";
     if (!lapack.empty()) files.paths.push_back(lapack);
     return files;
   }

@@ -40,7 +40,11 @@ constexpr std::array<std::array<Speed, family_count>, 5> speeds{{
 Demand serial_demand(Vendor vendor, const Call& call) {
   const Speed speed = speeds.at(static_cast<size_t>(vendor))[family_of(call)];
   const double bytes = bytes_of(call);
-  return {.fixed_ns = speed.fixed_ns, .flops = flops_of(call), .efficiency = speed.efficiency, .bytes = bytes, .resident_bytes = bytes};
+  return {.fixed_ns = speed.fixed_ns,
+          .flops = flops_of(call),
+          .efficiency = speed.efficiency,
+          .bytes = bytes,
+          .resident_bytes = bytes};
 }
 
 }  // namespace shunt

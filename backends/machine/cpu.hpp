@@ -15,7 +15,8 @@ inline VectorUnit vector_unit() {
       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) {
     return VectorUnit::avx512;
   }
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? VectorUnit::avx2 : VectorUnit::basic;
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? VectorUnit::avx2
+                                                                         : VectorUnit::basic;
 }
 
 inline bool is_intel() { return __builtin_cpu_is("intel"); }
@@ -44,7 +45,8 @@ class FloatState {
   uint32_t bits_ = trap_masks;
 };
 
-// Runs Shunt's own bookkeeping, which must not throw, so that the program sees no trap, flag or errno from it.
+// Runs Shunt's own bookkeeping, which must not throw, so that the program sees no trap, flag or errno from
+// it.
 template <class Work>
 void unnoticed(Work work) {
   const int saved_errno = errno;

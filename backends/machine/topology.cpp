@@ -33,7 +33,8 @@ std::vector<cpu_set_t> cpu_sets(void* library, hwloc_topology_t topology, hwloc_
 std::vector<Chiplet> discover(void* library, const cpu_set_t& allowed) {
   hwloc_topology_t raw = nullptr;
   if (SHUNT_HWLOC(hwloc_topology_init)(&raw) != 0) return {};
-  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> topology(raw, SHUNT_HWLOC(hwloc_topology_destroy));
+  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> topology(
+      raw, SHUNT_HWLOC(hwloc_topology_destroy));
   SHUNT_HWLOC(hwloc_topology_set_all_types_filter)(raw, HWLOC_TYPE_FILTER_KEEP_NONE);
   for (const hwloc_obj_type_t type : {HWLOC_OBJ_L3CACHE, HWLOC_OBJ_CORE}) {
     SHUNT_HWLOC(hwloc_topology_set_type_filter)(raw, type, HWLOC_TYPE_FILTER_KEEP_ALL);
@@ -60,8 +61,10 @@ std::vector<Chiplet> discover(void* library, const cpu_set_t& allowed) {
 
 std::vector<Chiplet> find_chiplets(const cpu_set_t& allowed) {
   const Opened hwloc = open_private({"libhwloc.so.15"});
-  if (hwloc.handle == nullptr) log(LogLevel::info, "threads are not bound to chiplets: %s", hwloc.problem.c_str());
-  std::vector<Chiplet> chiplets = hwloc.handle != nullptr ? discover(hwloc.handle, allowed) : std::vector<Chiplet>{};
+  if (hwloc.handle == nullptr)
+    log(LogLevel::info, "threads are not bound to chiplets: %s", hwloc.problem.c_str());
+  std::vector<Chiplet> chiplets =
+      hwloc.handle != nullptr ? discover(hwloc.handle, allowed) : std::vector<Chiplet>{};
   if (chiplets.empty()) chiplets.push_back({allowed, CPU_COUNT(&allowed)});
   return chiplets;
 }
@@ -72,7 +75,8 @@ std::vector<size_t> seating_order(const std::vector<Chiplet>& chiplets, size_t h
     for (size_t step = 0; step < chiplets.size(); ++step) {
       const size_t index = (home + step) % chiplets.size();
       const Chiplet& chiplet = chiplets[index];
-      seats.insert(seats.end(), whole_cores ? chiplet.cores : CPU_COUNT(&chiplet.cpus) - chiplet.cores, index);
+      seats.insert(seats.end(), whole_cores ? chiplet.cores : CPU_COUNT(&chiplet.cpus) - chiplet.cores,
+                   index);
     }
   }
   return seats;

@@ -27,7 +27,8 @@ class Pool {
  public:
   // Offers tiles 1 and up, runs the rest, and waits.
   void run(const Job& job) {
-    if (static_cast<int>(workers_.size()) < job.tiles - 1 && !exhausted_) unnoticed([&] { grow(job.tiles - 1); });
+    if (static_cast<int>(workers_.size()) < job.tiles - 1 && !exhausted_)
+      unnoticed([&] { grow(job.tiles - 1); });
     const int helpers = std::min(job.tiles - 1, static_cast<int>(workers_.size()));
     const FloatState modes = FloatState::current().quiet();
     std::bitset<most_threads> given;
@@ -85,10 +86,12 @@ class Pool {
     chiplets_ = find_chiplets(allowed);
     const MpiPlace place = mpi_place();
     const int cpu = sched_getcpu();
-    const auto home = std::ranges::find_if(chiplets_, [&](const Chiplet& c) { return CPU_ISSET(cpu, &c.cpus); });
+    const auto home =
+        std::ranges::find_if(chiplets_, [&](const Chiplet& c) { return CPU_ISSET(cpu, &c.cpus); });
     // Ranks that share one mask start on different chiplets, wherever they happen to be running now.
-    seats_ = seating_order(chiplets_, place.local_ranks > 1 ? place.local_rank * chiplets_.size() / place.local_ranks
-                                                            : home - chiplets_.begin());
+    seats_ = seating_order(chiplets_, place.local_ranks > 1
+                                          ? place.local_rank * chiplets_.size() / place.local_ranks
+                                          : home - chiplets_.begin());
   }
 
   std::vector<Chiplet> chiplets_;

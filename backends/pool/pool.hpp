@@ -21,8 +21,8 @@ void run_on_pool(const Job& job) noexcept;
 
 template <class Tile>
 void run_tiles(int tiles, int64_t tile_ns, const Tile& tile) noexcept {
-  run_on_pool({[](const void* context, int index) noexcept { (*static_cast<const Tile*>(context))(index); }, &tile,
-               tiles, tile_ns});
+  run_on_pool({[](const void* context, int index) noexcept { (*static_cast<const Tile*>(context))(index); },
+               &tile, tiles, tile_ns});
 }
 
 bool is_pool_thread();

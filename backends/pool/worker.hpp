@@ -40,7 +40,9 @@ class alignas(128) Worker {
 
   static void* main(void* self);
   bool move(State from, State to) { return state_.compare_exchange_strong(from, to); }
-  bool claim() { return state_.load(std::memory_order_relaxed) == State::offered && move(State::offered, State::running); }
+  bool claim() {
+    return state_.load(std::memory_order_relaxed) == State::offered && move(State::offered, State::running);
+  }
   bool spin_for_offer();
   void sleep_while(State state);
   void wake();

@@ -50,7 +50,7 @@ struct Workspace {
 struct LapackArguments {
   void* pivots = nullptr;
   void* values = nullptr;  // tau, or the eigenvalues
-  Workspace work, rwork, iwork;
+  Workspace work{}, rwork{}, iwork{};
   void* info = nullptr;
 };
 

@@ -27,7 +27,8 @@ int64_t root_at_least(int64_t square, int64_t most) {
   return low;
 }
 
-void move_operand(Operand& operand, bool is_vector, Extent whole, Extent part, Range range, Precision precision) {
+void move_operand(Operand& operand, bool is_vector, Extent whole, Extent part, Range range,
+                  Precision precision) {
   if (is_vector) {
     if (part.rows == whole.rows) return;
     // With a negative increment, the last elements come first in memory.
@@ -49,7 +50,9 @@ Range even_part(int64_t length, int parts, int index) {
 Range triangle_part(int64_t n, char uplo, int parts, int index) {
   // The first j columns of an upper triangle have the area j * j / 2. A lower one is its mirror image.
   const auto upper_cut = [&](int i) { return i == parts ? n : root_at_least(n * n / parts * i, n); };
-  const auto cut = [&](int i) { return aligned_cut(uplo == 'U' ? upper_cut(i) : n - upper_cut(parts - i), n, parts); };
+  const auto cut = [&](int i) {
+    return aligned_cut(uplo == 'U' ? upper_cut(i) : n - upper_cut(parts - i), n, parts);
+  };
   return {cut(index), cut(index + 1)};
 }
 

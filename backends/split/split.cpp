@@ -21,7 +21,9 @@ constexpr double most_partial_bytes = 2e6;
 template <Arg axis, bool strips, bool (*run)(const Cut&, const Call&)>
 bool run_split(const Plan& plan, const Call& call, Memo& /*memo*/) noexcept {
   auto& backend = static_cast<SerialBackend&>(*plan.backend);
-  return (backend.shares(*call.routine) && run({backend, axis, plan.threads, strips}, call)) || backend.run_alone(call);
+  if (!backend.can_address(call)) return false;
+  return (backend.shares(*call.routine) && run({backend, axis, plan.threads, strips}, call)) ||
+         backend.run_alone(call);
 }
 
 bool run_along(const Cut& cut, const Call& call) {
@@ -47,9 +49,12 @@ struct Direction {
 };
 
 constexpr std::array directions{
-    Direction{Arg::m, "rows", run_split<Arg::m, false, run_along>, "row-strips", run_split<Arg::m, true, run_along>},
-    Direction{Arg::n, "columns", run_split<Arg::n, false, run_along>, "column-strips", run_split<Arg::n, true, run_along>},
-    Direction{Arg::k, "inner", run_split<Arg::k, false, run_along>, "inner-strips", run_split<Arg::k, true, run_along>},
+    Direction{Arg::m, "rows", run_split<Arg::m, false, run_along>, "row-strips",
+              run_split<Arg::m, true, run_along>},
+    Direction{Arg::n, "columns", run_split<Arg::n, false, run_along>, "column-strips",
+              run_split<Arg::n, true, run_along>},
+    Direction{Arg::k, "inner", run_split<Arg::k, false, run_along>, "inner-strips",
+              run_split<Arg::k, true, run_along>},
 };
 
 Call narrowed(Call call, Arg axis, int64_t length) {
@@ -90,7 +95,8 @@ class Offers {
     const int64_t length = integer_field(tile, axis);
     const int64_t step = strip_length(tile, axis);
     if (step < 2 * least_tile_length || step >= length) return;
-    Demand demand = repeated(backend_.demand(narrowed(tile, axis, step)), product(length, 1) / product(step, 1));
+    Demand demand =
+        repeated(backend_.demand(narrowed(tile, axis, step)), product(length, 1) / product(step, 1));
     demand.resident_bytes = bytes_of(tile);
     add(direction.strips_name, threads, direction.run_strips, demand, partial_bytes);
   }

@@ -17,6 +17,9 @@ class SerialBackend : public Backend {
   virtual bool shares(const Routine& routine) const = 0;
   virtual void run_serial(const Call& call) const noexcept = 0;
 
+  // Whether the operands are aligned well enough for it.
+  virtual bool can_address(const Call& /*call*/) const { return true; }
+
   // Runs a whole call that could not be split after all. False if it cannot do that either.
   virtual bool run_alone(const Call& call) noexcept = 0;
 };

@@ -18,7 +18,9 @@ constexpr int64_t cache_line_bytes = 64;
 // These serve as real and as complex scalars.
 constexpr float single_constants[] = {1, 0, 0};
 constexpr double double_constants[] = {1, 0, 0};
-const void* one_of(Precision p) { return is_single(p) ? static_cast<const void*>(single_constants) : double_constants; }
+const void* one_of(Precision p) {
+  return is_single(p) ? static_cast<const void*>(single_constants) : double_constants;
+}
 const void* zero_of(Precision p) {
   return is_single(p) ? static_cast<const void*>(single_constants + 1) : double_constants + 1;
 }
@@ -27,13 +29,15 @@ const void* zero_of(Precision p) {
 int64_t rough_tile_ns(const Call& call, int tiles) {
   const auto size = [](int64_t length) { return std::max<int64_t>(length, 1); };
   const bool reuses = call.operation().level == Level::blas3;
-  const int64_t third = !reuses ? 1 : call.side != 0 ? op::side_order(call) : size(call.k) * (call.m == 0 ? call.n : 1);
+  const int64_t third = !reuses          ? 1
+                        : call.side != 0 ? op::side_order(call)
+                                         : size(call.k) * (call.m == 0 ? call.n : 1);
   return size(call.m) * size(call.n) * third / tiles * element_bytes(call.precision()) / (reuses ? 160 : 32);
 }
 
 void run_tile(const Cut& cut, const Call& tile) {
-  if (!cut.strips) return cut.backend.run_serial(tile);
   const int64_t length = integer_field(tile, cut.axis);
+  if (!cut.strips || length == 0) return cut.backend.run_serial(tile);
   const int64_t step = strip_length(tile, cut.axis);
   for (int64_t begin = 0; begin < length; begin += step) {
     Call strip = slice(tile, cut.axis, {begin, std::min(begin + step, length)});
@@ -65,12 +69,14 @@ void add_partial(const Call& call, Extent output, const T* partial) {
     add_to(call.result, *partial);
   } else if (call.operation().args.has(Arg::y)) {
     const int64_t first = call.y().ld > 0 ? 0 : 1 - output.rows;
-    for (int64_t i = 0; i < output.rows; ++i) add_to(element_at(call.y(), 0, first + i, call.precision()), partial[i]);
+    for (int64_t i = 0; i < output.rows; ++i)
+      add_to(element_at(call.y(), 0, first + i, call.precision()), partial[i]);
   } else {
     for (int64_t j = 0; j < output.columns; ++j) {
       auto* column = static_cast<char*>(element_at(call.c, 0, j, call.precision()));
       const int64_t end = call.uplo == 'U' ? j + 1 : output.rows;
-      for (int64_t i = call.uplo == 'L' ? j : 0; i < end; ++i) add_to(column + i * sizeof(T), partial[i + j * output.rows]);
+      for (int64_t i = call.uplo == 'L' ? j : 0; i < end; ++i)
+        add_to(column + i * sizeof(T), partial[i + j * output.rows]);
     }
   }
 }
@@ -79,9 +85,17 @@ void add_partial(const Call& call, Extent output, const T* partial) {
 Call rectangle_of_update(const Call& call, const Routine* gemm, Range rows, Range columns) {
   const char transposed = op::is_hermitian_update(call) ? 'C' : 'T';
   const bool plain = call.trans_a == 'N';
-  const Call whole{.routine = gemm, .trans_a = plain ? 'N' : transposed, .trans_b = plain ? transposed : 'N',
-                   .m = call.n, .n = call.n, .k = call.k, .alpha = call.alpha, .beta = call.beta,
-                   .a = call.a, .b = call.a, .c = call.c};
+  const Call whole{.routine = gemm,
+                   .trans_a = plain ? 'N' : transposed,
+                   .trans_b = plain ? transposed : 'N',
+                   .m = call.n,
+                   .n = call.n,
+                   .k = call.k,
+                   .alpha = call.alpha,
+                   .beta = call.beta,
+                   .a = call.a,
+                   .b = call.a,
+                   .c = call.c};
   return slice(slice(whole, Arg::m, rows), Arg::n, columns);
 }
 
@@ -135,7 +149,8 @@ bool run_and_add(const Cut& cut, const Call& call) {
     run_tile(cut, tile);
   });
   with_element_type(precision, [&]<class T>(T) {
-    for (int i = 0; i < tiles - 1; ++i) add_partial(call, output, reinterpret_cast<T*>(partials + i * partial_bytes));
+    for (int i = 0; i < tiles - 1; ++i)
+      add_partial(call, output, reinterpret_cast<T*>(partials + i * partial_bytes));
   });
   return true;
 }
@@ -173,7 +188,8 @@ bool run_grid(const Cut& cut, const Call& call) {
   run_tiles(cut.threads, rough_tile_ns(call, cut.threads), [&](int index) {
     const Range rows = even_part(call.m, down, index % down);
     const Range columns = even_part(call.n, cut.threads / down, index / down);
-    if (rows.size() > 0 && columns.size() > 0) cut.backend.run_serial(slice(slice(call, Arg::m, rows), Arg::n, columns));
+    if (rows.size() > 0 && columns.size() > 0)
+      cut.backend.run_serial(slice(slice(call, Arg::m, rows), Arg::n, columns));
   });
   return true;
 }

@@ -44,14 +44,15 @@ const Kernel* KernelStore::find(const KernelShape& shape) noexcept {
 
 const Kernel* KernelStore::generate(const KernelShape& shape) {
   if (code_ == nullptr) {
-    void* mapped = mmap(nullptr, code_bytes + longest_kernel_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* mapped = mmap(nullptr, code_bytes + longest_kernel_bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) return nullptr;
     code_ = static_cast<char*>(mapped);
   }
   libxsmm_descriptor_blob blob;
   const libxsmm_gemm_descriptor* descriptor = libxsmm_gemm_descriptor_dinit(
-      &blob, shape.single ? LIBXSMM_GEMM_PRECISION_F32 : LIBXSMM_GEMM_PRECISION_F64, shape.m, shape.n, shape.k,
-      shape.lda, shape.ldb, shape.ldc, 1, shape.accumulates ? 1 : 0,
+      &blob, shape.single ? LIBXSMM_GEMM_PRECISION_F32 : LIBXSMM_GEMM_PRECISION_F64, shape.m, shape.n,
+      shape.k, shape.lda, shape.ldb, shape.ldc, 1, shape.accumulates ? 1 : 0,
       shape.transposed_b ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE, LIBXSMM_GEMM_PREFETCH_NONE);
   libxsmm_generated_code generated{};
   generated.generated_code = code_ + used_bytes_;
@@ -65,7 +66,8 @@ const Kernel* KernelStore::generate(const KernelShape& shape) {
   used_bytes_ += bytes;
   if (mprotect(generated.generated_code, bytes, PROT_READ | PROT_EXEC) != 0) return nullptr;
   const bool made = descriptor != nullptr && generated.last_error == 0;
-  return new (std::nothrow) Kernel{shape, made ? reinterpret_cast<decltype(Kernel::code)>(generated.generated_code) : nullptr};
+  return new (std::nothrow)
+      Kernel{shape, made ? reinterpret_cast<decltype(Kernel::code)>(generated.generated_code) : nullptr};
 }
 
 }  // namespace shunt

@@ -74,7 +74,8 @@ template <class T>
 
 class XsmmBackend final : public Backend {
  public:
-  XsmmBackend(VectorUnit unit, const BackendRequest& request) : Backend(request.name, request.wanted), kernels_(unit) {
+  XsmmBackend(VectorUnit unit, const BackendRequest& request)
+      : Backend(request.name, request.wanted), kernels_(unit) {
     if (unit == VectorUnit::basic) leave_out("it needs a processor with AVX2");
     if (!request.path.empty()) leave_out("it is built in, and takes no path");
   }
@@ -129,8 +130,9 @@ class XsmmBackend final : public Backend {
   [[gnu::noinline]] const Kernel* find_kernel(const Call& call, int64_t lda, bool accumulates) {
     if (!is_small(call) || std::max({lda, call.b.ld, call.c.ld}) > largest_ld) return nullptr;
     const auto narrow = [](int64_t size) { return static_cast<int32_t>(size); };
-    const Kernel* kernel = kernels_.find({narrow(call.m), narrow(call.n), narrow(call.k), narrow(lda), narrow(call.b.ld),
-                                          narrow(call.c.ld), is_single(call.precision()), call.trans_b != 'N', accumulates});
+    const Kernel* kernel =
+        kernels_.find({narrow(call.m), narrow(call.n), narrow(call.k), narrow(lda), narrow(call.b.ld),
+                       narrow(call.c.ld), is_single(call.precision()), call.trans_b != 'N', accumulates});
     return kernel != nullptr && kernel->code != nullptr ? kernel : nullptr;
   }
 

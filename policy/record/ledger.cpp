@@ -14,12 +14,15 @@ namespace {
 constexpr double ns_worth_one_call = 1000;
 
 int64_t bound_of(int64_t size) {
-  return size <= 0 ? 0 : static_cast<int64_t>(std::bit_ceil(std::min(static_cast<uint64_t>(size), uint64_t{1} << 62)));
+  return size <= 0
+             ? 0
+             : static_cast<int64_t>(std::bit_ceil(std::min(static_cast<uint64_t>(size), uint64_t{1} << 62)));
 }
 
 // A shape's class, and a class's routine.
 LedgerKey coarser(LedgerKey key) {
-  key.shape = key.merged ? Shape{} : Shape{bound_of(key.shape.m), bound_of(key.shape.n), bound_of(key.shape.k)};
+  key.shape =
+      key.merged ? Shape{} : Shape{bound_of(key.shape.m), bound_of(key.shape.n), bound_of(key.shape.k)};
   if (key.merged) key.flags = 0;
   key.merged = true;
   return key;
@@ -36,7 +39,8 @@ std::string letters_of(uint32_t flags) {
 }
 
 auto row_identity(const LedgerKey& key) {
-  return std::tuple(std::string_view(key.routine), key.flags, key.shape.m, key.shape.n, key.shape.k, key.nested, key.merged);
+  return std::tuple(std::string_view(key.routine), key.flags, key.shape.m, key.shape.n, key.shape.k,
+                    key.nested, key.merged);
 }
 
 void add_use(ReportRow& row, const Plan& plan, uint64_t calls) {
@@ -55,7 +59,8 @@ void add_use(ReportRow& row, const Plan& plan, uint64_t calls) {
 
 size_t Ledger::Hash::operator()(const LedgerKey& key) const noexcept {
   uint64_t hash = reinterpret_cast<uintptr_t>(key.routine) + (uint64_t{key.flags} << 24);
-  for (const int64_t size : {key.shape.m, key.shape.n, key.shape.k}) hash = (hash ^ size) * 0x9e3779b97f4a7c15;
+  for (const int64_t size : {key.shape.m, key.shape.n, key.shape.k})
+    hash = (hash ^ size) * 0x9e3779b97f4a7c15;
   return hash >> 20;
 }
 
@@ -75,8 +80,9 @@ void Ledger::make_room() {
     return entry->second.ns + static_cast<double>(entry->second.calls) * ns_worth_one_call;
   });
   // Classes are merged further only when they take up the room themselves.
-  const bool crowded = std::count_if(order.begin(), half, [](const auto& entry) { return entry->first.merged; }) >
-                       static_cast<ptrdiff_t>(capacity_ / 4);
+  const bool crowded = std::count_if(order.begin(), half, [](const auto& entry) {
+                         return entry->first.merged;
+                       }) > static_cast<ptrdiff_t>(capacity_ / 4);
   std::vector<decltype(entries_)::node_type> nodes;
   nodes.reserve(order.size() / 2);
   std::for_each(order.begin(), half, [&](const auto& entry) {

@@ -51,7 +51,8 @@ bool replace_file(const Report& report, const std::string& path) {
 bool is_stream(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return false;
-  return !S_ISREG(status.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  return !S_ISREG(status.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/");
 }
 
 // Locks whatever file has the path, making an empty one if there is none. Null for a link.
@@ -119,7 +120,8 @@ void ReportTarget::publish(Report report) const {
   if (!pattern_.empty()) {
     const std::string destination = path();
     if (store(report, destination)) return;
-    log(LogLevel::error, "cannot write the report to %s (SHUNT_REPORT): %s", destination.c_str(), strerrordesc_np(errno));
+    log(LogLevel::error, "cannot write the report to %s (SHUNT_REPORT): %s", destination.c_str(),
+        strerrordesc_np(errno));
   }
   print_table(report);
 }

@@ -13,7 +13,8 @@ class ReportTarget {
   // A relative path is taken from the present working folder.
   explicit ReportTarget(const std::string& setting);
 
-  // Fills in who made the report, and writes it. If the file cannot be written, says why, and prints the table.
+  // Fills in who made the report, and writes it. If the file cannot be written, says why, and prints the
+  // table.
   void publish(Report report) const;
 
  private:

@@ -27,8 +27,8 @@ std::optional<Process> read_process(const std::string& id) {
 
 bool started_with(int64_t id, const std::string& entry) {
   constexpr size_t most_bytes = 128 << 10;
-  return ('\0' + read_start("/proc/" + std::to_string(id) + "/environ", most_bytes)).find('\0' + entry + '\0') !=
-         std::string::npos;
+  return ('\0' + read_start("/proc/" + std::to_string(id) + "/environ", most_bytes))
+             .find('\0' + entry + '\0') != std::string::npos;
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+$(BUILD)/tests/policy_tests: | $(PRIVATE)/bridge.so

@@ -1,0 +1,202 @@
+// Shape classes, and the plans that each policy chooses for them.
+#include "policy/choose/chooser.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+#include <thread>
+
+#include "tests/policy/settings/typed.hpp"
+
+namespace shunt::test {
+namespace {
+
+Call call_of(const char* routine, int64_t m, int64_t n, int64_t k) {
+  Call call{.routine = find_routine(routine), .m = m, .n = n, .k = k};
+  for (const Arg arg : call.operation().args) {
+    if (is_flag(arg)) flag_field(call, arg) = arg == Arg::side || arg == Arg::uplo ? 'L' : 'N';
+  }
+  call.x().ld = call.y().ld = 1;
+  return call;
+}
+
+Call dgemm(int64_t size) { return call_of("dgemm", size, size, size); }
+
+TEST(SizeClasses, AreExactToEightAndThenTwoAnOctave) {
+  for (int64_t size = 0; size <= 8; ++size) EXPECT_EQ(typical_size(size_class(size)), size);
+  for (int each = 9; each <= size_class(INT32_MAX); ++each) {
+    const int64_t least = largest_in_class(each - 1) + 1;
+    const int64_t largest = largest_in_class(each);
+    for (const int64_t size : {least, typical_size(each), largest}) EXPECT_EQ(size_class(size), each) << size;
+    EXPECT_LT(largest * 2, least * 3);
+  }
+  EXPECT_EQ(size_class(2000) - size_class(1000), 2);
+  EXPECT_EQ(size_class(-5), 0);
+}
+
+TEST(ShapeClasses, DifferByRoutineFlagsSizesAndStride) {
+  const Call call = call_of("dgemv", 100, 30, 0);
+  std::vector<Call> others(4, call);
+  others[0].routine = find_routine("sgemv");
+  others[1].trans_a = 'T';
+  others[2].n = 33;
+  others[3].y().ld = -1;
+  for (const Call& other : others) {
+    EXPECT_NE(ShapeClass(other), ShapeClass(call));
+    EXPECT_EQ(ShapeClass(ShapeClass(other).typical_call()), ShapeClass(other));
+  }
+  EXPECT_EQ(ShapeClass(call_of("dgemv", 128, 25, 0)), ShapeClass(call));
+}
+
+constexpr Situation over_reference{.host = Vendor::reference, .host_threads = 1, .threads = 2};
+
+// The plan for a call that stands for `calls` of its shape.
+const Plan& plan_for(Chooser& chooser, const Call& call, const Situation& situation = over_reference,
+                     uint64_t calls = 1) {
+  const Choice choice = chooser.choose(call, situation);
+  return *(choice.decision != nullptr ? choice.decision->begin(calls, calls) : choice.plan);
+}
+
+std::string backend_for(Chooser& chooser, const Call& call, uint64_t calls = 1) {
+  const Plan& plan = plan_for(chooser, call, over_reference, calls);
+  EXPECT_TRUE(plan.backend == nullptr || plan.backend->ready());
+  return plan.backend != nullptr ? plan.backend->name() : "host";
+}
+
+// Plans name their backends for as long as the process lasts.
+Chooser& chooser_for(const std::string& policy, const std::string& backends = "xsmm,openblas") {
+  return *new Chooser(typed({{"SHUNT_POLICY", policy}, {"SHUNT_BACKENDS", backends}}));
+}
+
+TEST(Chooser, UnderHostDecidesNothing) {
+  const Choice choice = chooser_for("host").choose(dgemm(1000), over_reference);
+  EXPECT_EQ(choice.decision, nullptr);
+  EXPECT_EQ(choice.plan, &host_plan);
+}
+
+TEST(Chooser, GivesAForcedBackendAllThatItOffers) {
+  Chooser& chooser = chooser_for("blis,dsyrk=host,?gemv=reference,sgemm=xsmm");
+  EXPECT_EQ(backend_for(chooser, dgemm(2)), "blis");
+  EXPECT_EQ(backend_for(chooser, call_of("dscal", 0, 10, 0)), "blis");
+  EXPECT_EQ(backend_for(chooser, call_of("dpotrf", 0, 100, 0)), "host");
+  EXPECT_EQ(backend_for(chooser, call_of("dsyrk", 0, 100, 100)), "host");
+  EXPECT_EQ(backend_for(chooser, call_of("zgemv", 9, 9, 0)), "reference");
+  EXPECT_EQ(backend_for(chooser, call_of("sgemm", 500, 500, 500)), "host");
+}
+
+TEST(Chooser, FallsBackToTheHostWhenTheForcedBackendIsMissing) {
+  testing::internal::CaptureStderr();
+  Chooser& chooser = chooser_for("blis", "blis=/no/such/library.so");
+  EXPECT_EQ(backend_for(chooser, dgemm(100)), "host");
+  EXPECT_EQ(backend_for(chooser, dgemm(500)), "host");
+  EXPECT_THAT(lines_of(testing::internal::GetCapturedStderr()),
+              testing::ElementsAre(testing::HasSubstr("blis is left out")));
+}
+
+TEST(Chooser, LeavesDisputedRoutinesToTheHostAndNeverTriesOutEigenvectors) {
+  const Chooser& chooser = chooser_for("auto");
+  EXPECT_EQ(chooser.mode_of(*find_routine("dgemm")), Mode::learn);
+  EXPECT_EQ(chooser.mode_of(*find_routine("dsyevd")), Mode::fixed);
+  for (const char* routine : {"dscal", "idamax"})
+    EXPECT_EQ(chooser.mode_of(*find_routine(routine)), Mode::host);
+}
+
+TEST(Chooser, TakesANewPolicy) {
+  Chooser& chooser = chooser_for("openblas");
+  EXPECT_EQ(backend_for(chooser, dgemm(50)), "openblas");
+  chooser.set_policy(typed({{"SHUNT_POLICY", "reference"}}).policy);
+  EXPECT_EQ(backend_for(chooser, dgemm(50)), "reference");
+}
+
+TEST(Chooser, StaysWithinTheThreadsOfTheSituation) {
+  for (const char* policy : {"auto", "static", "openblas"}) {
+    Chooser& chooser = chooser_for(policy);
+    for (const int threads : {1, 2, 7}) {
+      EXPECT_EQ(plan_for(chooser, dgemm(2000), {.host = Vendor::reference, .threads = threads}).threads,
+                threads)
+          << policy;
+    }
+    const Plan& capped =
+        plan_for(chooser, dgemm(2000), {.host = Vendor::openblas, .host_threads = 16, .threads = 1});
+    EXPECT_NE(capped.backend, nullptr) << policy;
+  }
+}
+
+TEST(Chooser, LoadsALibraryOnlyOnceItWouldHavePaid) {
+  Chooser& chooser = chooser_for("auto", "openblas");
+  EXPECT_EQ(backend_for(chooser, dgemm(40)), "host");
+  EXPECT_EQ(backend_for(chooser, dgemm(40), 1'000'000), "openblas");
+  EXPECT_EQ(backend_for(chooser_for("auto", "openblas"), dgemm(2000)), "openblas");
+}
+
+TEST(Chooser, GeneratesAKernelOnlyForAShapeThatRecurs) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "this processor lacks AVX2";
+  Chooser& chooser = chooser_for("auto");
+  EXPECT_EQ(backend_for(chooser, dgemm(8)), "host");
+  EXPECT_EQ(backend_for(chooser, dgemm(8), 100'000), "xsmm");
+}
+
+TEST(Chooser, UnderStaticIgnoresOrderAndTimings) {
+  Chooser& first = chooser_for("static");
+  Chooser& second = chooser_for("static");
+  plan_for(second, dgemm(3000));
+  for (const int64_t size : {8, 40, 100, 700}) {
+    const Plan& plan = plan_for(first, dgemm(size));
+    Decision& decision = *second.choose(dgemm(largest_in_class(size_class(size))), over_reference).decision;
+    for (int i = 0; i < 2000; ++i) {
+      const Plan* other = decision.begin(1000, 1000);
+      ASSERT_STREQ(other->algorithm, plan.algorithm);
+      ASSERT_EQ(other->threads, plan.threads);
+      decision.observe({other, 1e9, 1e3, 1000});
+    }
+    EXPECT_EQ(backend_for(first, dgemm(size)), backend_for(second, dgemm(size)));
+  }
+}
+
+TEST(Chooser, UnderAutoLearnsThatTheOtherCoreIsBusy) {
+  Decision& decision = *chooser_for("auto").choose(dgemm(500), over_reference).decision;
+  ASSERT_EQ(decision.begin(1000, 1000)->threads, 2);
+  int serial_calls = 0;
+  for (int i = 0; i < 20'000; ++i) {
+    const Plan* plan = decision.begin(1, 1000);
+    const bool serial = plan->backend != nullptr && plan->threads == 1;
+    decision.observe({plan, serial ? 5e6 : 9e6, 5e6, 1});
+    serial_calls += serial ? 1 : 0;
+  }
+  EXPECT_GT(serial_calls, 18'000);
+}
+
+TEST(Chooser, GivesConcurrentCallersOneDecisionForEachClass) {
+  Chooser& chooser = chooser_for("auto");
+  std::array<std::vector<Decision*>, 4> seen;
+  {
+    std::vector<std::jthread> callers;
+    callers.reserve(seen.size());
+    for (auto& decisions : seen) {
+      callers.emplace_back([&chooser, found = &decisions] {
+        for (int i = 0; i < 512; ++i)
+          found->push_back(
+              chooser.choose(call_of("dgemm", 1 + i % 8, 1 + i / 8 % 8, 1 + i / 64), over_reference)
+                  .decision);
+      });
+    }
+  }
+  EXPECT_THAT(seen, testing::Each(seen[0]));
+  EXPECT_EQ(std::set(seen[0].begin(), seen[0].end()).size(), 512);
+}
+
+TEST(Chooser, StillAnswersWhenItsTableIsFull) {
+  Chooser& chooser = chooser_for("reference");
+  Choice choice;
+  for (int i = 0; i < 64'000; ++i) {
+    choice = chooser.choose(
+        call_of("dgemm", largest_in_class(i % 40), largest_in_class(i / 40 % 40), largest_in_class(i / 1600)),
+        over_reference);
+  }
+  EXPECT_EQ(choice.decision, nullptr);
+  ASSERT_NE(choice.plan->backend, nullptr);
+  EXPECT_EQ(choice.plan->backend->name(), "reference");
+}
+
+}  // namespace
+}  // namespace shunt::test

@@ -1,0 +1,215 @@
+// The ledger, and the forms and places in which its report is written.
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <map>
+
+#include "backends/registry.hpp"
+#include "policy/record/ledger.hpp"
+#include "policy/record/report_target.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
+#include "tests/support/report.hpp"
+
+namespace shunt::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr const char* dgemm = "dgemm";
+constexpr const char* dsyev = "dsyev";
+constexpr uint32_t flags_nt = 'N' | 'T' << 8;
+
+TEST(Ledger, HasARowForEachShapeWithItsPlansCostliestFirst) {
+  const auto backend = make_backend({"reference", {}, false});
+  const Plan split{backend.get(), "rows", 2};
+  Ledger ledger;
+  ledger.add({dgemm, flags_nt, false, false, {1, 2, 3}, &host_plan}, 2, 1e9);
+  ledger.add({dgemm, flags_nt, false, false, {1, 2, 3}, &split}, 4, 1e9);
+  ledger.add({dgemm, flags_nt, false, false, {1, 2, 3}, &split}, 1, 1e9);
+  ledger.add({dgemm, flags_nt, true, false, {1, 2, 3}, &host_plan}, 1, 1e9);
+  ledger.add({dsyev, 'V' | 0xe9 << 8, false, false, {-1, 0, 0}, &host_plan}, 1, 5e9);
+  const auto on_host = [](int calls) { return FieldsAre("host", "", 1, calls); };
+  EXPECT_THAT(
+      ledger.rows(),
+      ElementsAre(FieldsAre("dsyev", "V?", Shape{-1, 0, 0}, false, false, 1, 5, ElementsAre(on_host(1))),
+                  FieldsAre("dgemm", "NT", Shape{1, 2, 3}, false, false, 7, 3,
+                            ElementsAre(FieldsAre("reference", "rows", 2, 5), on_host(2))),
+                  FieldsAre("dgemm", "NT", Shape{1, 2, 3}, true, false, 1, 1, ElementsAre(on_host(1)))));
+}
+
+// Calls and seconds, by routine and nesting.
+using Totals = std::map<std::pair<std::string, bool>, std::pair<uint64_t, double>>;
+
+// Adds `count` shapes, and checks that the rows stay few and add up.
+template <class ShapeAt>
+std::vector<ReportRow> merged_rows(Ledger& ledger, size_t capacity, int64_t count, ShapeAt shape_at) {
+  Totals expected, found;
+  const auto add_rows = [&](Totals& totals) {
+    for (const ReportRow& row : ledger.rows()) {
+      totals[{row.routine, row.nested}].first += row.calls;
+      totals[{row.routine, row.nested}].second += row.seconds;
+    }
+  };
+  add_rows(expected);
+  for (int64_t i = 0; i < count; ++i) {
+    const LedgerKey key{i % 3 == 0 ? dsyev : dgemm, flags_nt, i % 5 == 0, false, shape_at(i), &host_plan};
+    ledger.add(key, 1 + i % 4, 100);
+    expected[{key.routine, key.nested}].first += 1 + i % 4;
+    expected[{key.routine, key.nested}].second += 100e-9;
+    if (i % 997 == 0) {
+      EXPECT_LE(ledger.rows().size(), capacity + 2);
+    }
+  }
+  add_rows(found);
+  EXPECT_EQ(found.size(), expected.size());
+  for (const auto& [name, total] : expected) {
+    EXPECT_EQ(found[name].first, total.first);
+    EXPECT_NEAR(found[name].second, total.second, 1e-9);
+  }
+  return ledger.rows();
+}
+
+TEST(Ledger, MergesRareShapesAndKeepsTheSlowAndTheFrequent) {
+  Ledger ledger(512);
+  ledger.add({dgemm, flags_nt, false, false, {999, 999, 999}, &host_plan}, 1, 1e9);
+  ledger.add({dgemm, flags_nt, false, false, {3, 3, 3}, &host_plan}, 1'000'000, 0);
+  const auto rows = merged_rows(ledger, 512, 50'000, [](int64_t i) {
+    return Shape{513 + i % 500, 129 + i / 500, 7};
+  });
+  for (const ReportRow& row : rows) EXPECT_TRUE(!row.merged || row.shape == (Shape{1024, 256, 8}));
+  for (const Shape kept : {Shape{999, 999, 999}, Shape{3, 3, 3}}) {
+    EXPECT_THAT(rows, Contains(AllOf(testing::Field(&ReportRow::shape, kept),
+                                     testing::Field(&ReportRow::merged, false))));
+  }
+}
+
+TEST(Ledger, MergesClassesByRoutineWhenTheyFillItToo) {
+  Ledger ledger(512);
+  const auto rows = merged_rows(ledger, 512, 50'000, [](int64_t i) {
+    return Shape{INT64_MAX >> (i % 61), int64_t{1} << (i / 61 % 31), int64_t{1} << (i / (61 * 31))};
+  });
+  EXPECT_THAT(rows,
+              Contains(FieldsAre("dgemm", "", Shape{}, false, true, testing::_, testing::_, testing::_)));
+}
+
+Report report_of(uint64_t calls) {
+  Report report;
+  report.wall_seconds = 2;
+  report.rows.push_back({"dgemm", "NT", {8, 9, 10}, false, false, calls, 0.5, {{"blis", "inner", 2, calls}}});
+  return report;
+}
+
+TEST(ReportTable, SumsTheOuterRowsAndMarksTheOthers) {
+  Report report = report_of(5);
+  report.program = "my\x1b[2Jprogram";
+  report.rows.push_back(
+      {"ddot", "", {64, 0, 0}, true, true, 7, 0.75, {{"host", "", 1, 3}, {"xsmm", "whole", 1, 4}}});
+  EXPECT_THAT(
+      lines_of(format_table(report, 2)),
+      ElementsAre("Shunt: my?[2Jprogram made 12 calls in 2 shapes: 0.500 s of linear algebra in 2.000 s",
+                  StartsWith("routine"), AllOf(StartsWith("> ddot ~"), HasSubstr("xsmm (4), host (3)")),
+                  AllOf(StartsWith("dgemm"), HasSubstr("blis inner x2")), StartsWith("> "),
+                  StartsWith("~ ")));
+  EXPECT_THAT(format_table(report, 1), HasSubstr("1 cheaper row"));
+}
+
+class ReportPaths : public testing::Test {
+ protected:
+  void SetUp() override { fs::current_path(folder.path()); }
+
+  // Returns what it says on stderr.
+  static std::string publish(const std::string& setting, uint64_t calls) {
+    testing::internal::CaptureStderr();
+    ReportTarget(setting).publish(report_of(calls));
+    return testing::internal::GetCapturedStderr();
+  }
+
+  // The calls in each file.
+  std::map<std::string, uint64_t> files() const {
+    std::map<std::string, uint64_t> calls;
+    for (const auto& entry : fs::directory_iterator(folder.path()))
+      calls[entry.path().filename()] = read_report(entry.path()).calls();
+    return calls;
+  }
+
+  using Files = std::map<std::string, uint64_t>;
+  TempDir folder;
+  const std::string pid = std::to_string(getpid());
+};
+
+TEST_F(ReportPaths, HoldTheDocumentedJson) {
+  EXPECT_EQ(publish("a.json", 5), "");
+  const ParsedReport report = read_report("a.json");
+  EXPECT_EQ(report.format, 1);
+  EXPECT_EQ(report.wall_seconds, 2);
+  EXPECT_THAT(report.rows, ElementsAre(FieldsAre("dgemm", "NT", 8, 9, 10, false, false, 5, 0.5,
+                                                 ElementsAre(FieldsAre("blis", "inner", 2, 5)))));
+}
+
+TEST_F(ReportPaths, ExpandPercentSignsButNotThoseOfTheWorkingFolder) {
+  setenv("PMI_RANK", "3", 1);
+  fs::create_directory("50%p");
+  fs::current_path("50%p");
+  const ReportTarget target("my %r %p %%p.json");
+  fs::current_path("/");
+  target.publish(report_of(5));
+  EXPECT_EQ(read_report(folder / ("50%p/my 3 " + pid + " %p.json")).calls(), 5);
+}
+
+TEST_F(ReportPaths, ReplaceAnOldFileButNotOneOfTheSameRun) {
+  write_file(folder / "a.json", "old");
+  fs::last_write_time("a.json", fs::last_write_time("a.json") - std::chrono::hours(24 * 365));
+  publish("a.json", 5);
+  publish("a.json", 6);
+  EXPECT_EQ(files(), (Files{{"a.json", 5}, {"a." + pid + ".json", 6}}));
+}
+
+TEST_F(ReportPaths, OfAForkedChildHaveItsProcessId) {
+  const ReportTarget target(".report");
+  const pid_t child = fork();
+  if (child == 0) {
+    target.publish(report_of(6));
+    _exit(0);
+  }
+  waitpid(child, nullptr, 0);
+  target.publish(report_of(5));
+  EXPECT_EQ(files(), (Files{{".report", 5}, {".report." + std::to_string(child), 6}}));
+}
+
+TEST_F(ReportPaths, ReplaceALinkAndLeaveItsTargetAlone) {
+  write_file(folder / "precious", "kept");
+  fs::create_symlink("precious", "a.json");
+  publish("a.json", 5);
+  EXPECT_EQ(read_file("precious"), "kept");
+  EXPECT_EQ(read_report("a.json").calls(), 5);
+}
+
+TEST_F(ReportPaths, MayBeStreams) {
+  EXPECT_THAT(publish("/dev/stderr", 5), StartsWith(R"({"format":1,)"));
+  EXPECT_THAT(publish("stderr", 5), StartsWith("Shunt: "));
+  EXPECT_EQ(files(), Files{});
+}
+
+TEST_F(ReportPaths, ThatCannotBeWrittenAreNamedAndTheTableIsPrinted) {
+  for (const auto& [path, cause] : {std::pair<std::string, const char*>("missing/a.json", "No such file"),
+                                    {folder.path(), "Is a directory"},
+                                    {"/dev/full", "No space"}}) {
+    const std::vector<std::string> lines = lines_of(publish(path, 5));
+    EXPECT_THAT(lines.at(0), AllOf(HasSubstr(path), HasSubstr(cause)));
+    EXPECT_THAT(lines, Contains(StartsWith("dgemm")));
+  }
+  EXPECT_EQ(files(), Files{});
+}
+
+}  // namespace
+}  // namespace shunt::test

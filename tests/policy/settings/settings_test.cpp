@@ -1,0 +1,107 @@
+#include <gmock/gmock.h>
+
+#include "tests/policy/settings/typed.hpp"
+
+namespace shunt::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
+
+Rule rule(const std::string& policy, const char* routine) {
+  return typed({{"SHUNT_POLICY", policy}}).policy.rule_for(routine);
+}
+
+TEST(Settings, IgnoreLetterCaseAndBlanks) {
+  const Settings settings = typed({{"SHUNT_POLICY", " Static , DGEMM = Blis ,\r\n"},
+                                   {"SHUNT_BACKENDS", "XSMM, MKL = /My Libs/libMKL.so ,"},
+                                   {"SHUNT_THREADS", "\t08\r"},
+                                   {"SHUNT_REPORT", " StdErr"},
+                                   {"SHUNT_LOG", "DEBUG "}});
+  EXPECT_THAT(settings.policy.rule_for("dgemm"), FieldsAre(Mode::forced, "blis"));
+  EXPECT_EQ(settings.policy.rule_for("zgemm").mode, Mode::fixed);
+  EXPECT_THAT(settings.backends.value(),
+              ElementsAre(FieldsAre("xsmm", ""), FieldsAre("mkl", "/My Libs/libMKL.so")));
+  EXPECT_EQ(settings.threads, 8);
+  EXPECT_EQ(settings.report, "stderr");
+  EXPECT_EQ(settings.log, LogLevel::debug);
+  EXPECT_EQ(typed({{"SHUNT_REPORT", " Runs/My %p-%r-100%%.JSON "}}).report, "Runs/My %p-%r-100%%.JSON");
+}
+
+TEST(Settings, ThatAreBlankKeepTheirDefaults) {
+  const Settings settings = typed({{"SHUNT_POLICY", " "}, {"SHUNT_BACKENDS", " , "}, {"SHUNT_THREADS", ""}});
+  EXPECT_EQ(settings.policy.rule_for("dgemm").mode, Mode::learn);
+  EXPECT_FALSE(settings.backends);
+  EXPECT_EQ(settings.threads, 0);
+}
+
+TEST(Settings, ThatAreBadNameTheVariableAndChangeNothing) {
+  const std::pair<const char*, std::vector<std::string>> cases[] = {
+      {"SHUNT_POLICY",
+       {"fast", "auto,host", "auto,dgemm=", "=host", "auto;dgemm=blis", "blis,dgemm=bliss", "d gemm=host"}},
+      {"SHUNT_BACKENDS", {"atlas", "blis,host", "blis openblas", "/usr/lib/libblis.so"}},
+      {"SHUNT_THREADS", {"0", "-1", "1025", "2.5", "4 cores", "two", "0x4", "99999999999999999999"}},
+      {"SHUNT_REPORT", {"100%", "%d.json", "%%%"}},
+      {"SHUNT_LOG", {"verbose", "1"}},
+  };
+  for (const auto& [name, values] : cases) {
+    const Variable& variable = variable_named(name);
+    for (const std::string& value : values) {
+      Settings settings;
+      EXPECT_THAT(apply(variable, value, settings).value_or(""),
+                  AllOf(HasSubstr(name), HasSubstr(value), HasSubstr(variable.accepts)));
+      EXPECT_FALSE(settings.policy.general || !settings.policy.overrides.empty() || settings.backends)
+          << value;
+      EXPECT_TRUE(settings.threads == 0 && settings.report.empty() && settings.log == LogLevel::warn)
+          << value;
+    }
+  }
+}
+
+TEST(Settings, PastTheLimitAreRefusedInAShortLine) {
+  Settings settings;
+  const std::string complaint =
+      apply(variable_named("SHUNT_REPORT"), std::string(1 << 20, 'x'), settings).value_or("");
+  EXPECT_THAT(complaint, HasSubstr("too long"));
+  EXPECT_LT(complaint.size(), 200);
+}
+
+TEST(Settings, FromTheEnvironmentSurviveABadOne) {
+  setenv("SHUNT_THREADS", "many\nlines", 1);
+  setenv("SHUNT_POLICY", "host", 1);
+  testing::internal::CaptureStderr();
+  const Settings settings = settings_from_environment();
+  setenv("SHUNT_LOG", "error", 1);
+  settings_from_environment();
+  EXPECT_THAT(lines_of(testing::internal::GetCapturedStderr()), ElementsAre(HasSubstr("SHUNT_THREADS")));
+  EXPECT_EQ(settings.threads, 0);
+  EXPECT_EQ(settings.policy.rule_for("dgemm").mode, Mode::host);
+}
+
+TEST(Policies, TakeTheLastOverrideThatMatches) {
+  const std::string policy = "auto,?gemm=blis,dsyev*=host,z*=static";
+  EXPECT_THAT(rule(policy, "dgemm"), FieldsAre(Mode::forced, "blis"));
+  EXPECT_EQ(rule(policy, "zgemm").mode, Mode::fixed);
+  EXPECT_EQ(rule(policy, "dsyevd").mode, Mode::host);
+  EXPECT_EQ(rule(policy, "dgemmt").mode, Mode::learn);
+  EXPECT_EQ(rule("dgemm=host,blis", "dgemm").mode, Mode::host);
+}
+
+TEST(Policies, TakeSymbolNamesForRoutines) {
+  for (const char* policy : {"dgemm_=host", "cblas_dgemm=host"}) {
+    EXPECT_EQ(rule(policy, "dgemm").mode, Mode::host);
+    EXPECT_EQ(rule(policy, "sgemm").mode, Mode::learn);
+  }
+}
+
+// The launcher is looked for once, so this needs a process of its own, as `make test` gives it.
+TEST(Policies, AreStaticUnderMpiUnlessNamed) {
+  setenv("OMPI_COMM_WORLD_RANK", "0", 1);
+  EXPECT_EQ(rule("zgemm=host", "dgemm").mode, Mode::fixed);
+  EXPECT_EQ(rule("auto", "dgemm").mode, Mode::learn);
+}
+
+}  // namespace
+}  // namespace shunt::test
