@@ -19,7 +19,7 @@ class Backend {
   const std::string& name() const { return name_; }
 
   // Adds the plans that it has for calls like this one on at most `threads` threads. It loads nothing, and
-  // gives the same answer whether or not the backend is loaded.
+  // once the backend is loaded, its offers may only get slower.
   virtual void offer(const Call& call, int threads, std::vector<Offer>& offers) = 0;
 
   // What `load` is expected to take.

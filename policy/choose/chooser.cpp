@@ -40,7 +40,8 @@ void Chooser::set_policy(const Policy& policy) {
 }
 
 Choice Chooser::choose(const Call& call, const Situation& situation) {
-  const Mode mode = mode_of(*call.routine);
+  Mode mode = mode_of(*call.routine);
+  if (mode == Mode::learn && situation.settled) mode = Mode::fixed;
   if (mode == Mode::host) return {};
   const DecisionKey key{ShapeClass(call),
                         situation,

@@ -67,7 +67,10 @@ const Plan* fixed_choice(const DecisionKey& key, const Roster& roster) {
     });
   }
   for (const Ranked& entry : ranked) {
-    if (entry.plan.backend == nullptr || entry.plan.backend->load()) return intern(entry.plan);
+    Backend* backend = entry.plan.backend;
+    if (backend == nullptr || backend->ready()) return intern(entry.plan);
+    // Once loaded, it may know itself to be slower.
+    if (backend->load()) return fixed_choice(key, roster);
   }
   return &host_plan;
 }

@@ -8,7 +8,8 @@ namespace shunt {
 struct Situation {
   Vendor host = Vendor::other;
   int host_threads = 1;
-  int threads = 1;  // that Shunt may use
+  int threads = 1;       // that Shunt may use
+  bool settled = false;  // equal calls have to give equal bits, even under `auto`
   bool operator==(const Situation&) const = default;
 };
 

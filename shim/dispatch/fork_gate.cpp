@@ -10,6 +10,7 @@
 #include "backends/system/clock.hpp"
 #include "shim/dispatch/books.hpp"
 #include "shim/engine/runtime.hpp"
+#include "shim/host/system_hosts.hpp"
 
 namespace shunt {
 namespace {
@@ -32,6 +33,8 @@ bool any_other_thread(Test test) {
              [&](ThreadState& each) { return &each != this_thread && each.in_use && test(each); }) != nullptr;
 }
 
+}  // namespace
+
 void before_fork() {
   if (handlers_entered++ > 0) return;
   one_fork_at_a_time.lock();
@@ -45,16 +48,17 @@ void before_fork() {
              !any_other_thread([](ThreadState& each) { return each.innermost != nullptr; });
     };
     if (!wait_until(all_outside, fork_patience_ns)) others_may_be_inside = true;
+    if (!others_may_be_inside) stop_threads_of_system_host();
   });
 }
 
-void after_fork() {
+void after_fork_in_parent() {
   if (--handlers_entered > 0) return;
   switches.tag &= ~tag::forking;
   one_fork_at_a_time.unlock();
 }
 
-void in_child() {
+void after_fork_in_child() {
   if (handlers_entered == 1) {
     std::construct_at(&bookkeeping_mutex);
     forget_pool();
@@ -66,12 +70,10 @@ void in_child() {
     unnoticed(reopen_books);
     runtime->continue_in_child(others_may_be_inside);
   }
-  after_fork();
+  after_fork_in_parent();
 }
 
-}  // namespace
-
-void guard_forks() { pthread_atfork(before_fork, after_fork, in_child); }
+void guard_forks() { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
 
 void wait_for_fork(ThreadState& thread) noexcept {
   // A later fork handler of the program's may itself make calls.

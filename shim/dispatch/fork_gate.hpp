@@ -2,14 +2,33 @@
 // lock.
 #pragma once
 
-#include "shim/dispatch/thread_state.hpp"
+#include "shim/dispatch/frame.hpp"
 
 namespace shunt {
+
+// The handlers for pthread_atfork. They may be registered any number of times.
+void before_fork();
+void after_fork_in_parent();
+void after_fork_in_child();
 
 // After each new host: handlers run newest first, and ours must come before the host stops its threads.
 void guard_forks();
 
-// For a thread that has found `tag::forking` set at the start of an outermost call.
 void wait_for_fork(ThreadState& thread) noexcept;
+
+// Holds up an outermost call while a fork is under way.
+inline void pass_fork_gate(ThreadState& thread, const Frame& frame) {
+  if ((frame.in_context({}).tag & (tag::forking | tag::nested)) == tag::forking) wait_for_fork(thread);
+}
+
+// Bookkeeping that is not part of a recorded call.
+template <class Work>
+void between_forks(Work work) {
+  ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
+  if (thread == nullptr) return unnoticed(work);
+  const Frame frame(*thread, nullptr, Inside::forwarded);
+  pass_fork_gate(*thread, frame);
+  unnoticed(work);
+}
 
 }  // namespace shunt

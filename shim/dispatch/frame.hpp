@@ -11,8 +11,7 @@ namespace shunt {
 // costs a wrong row in the report, or a plan, but never a result.
 class Frame {
  public:
-  // The calls inside a BLAS routine are the host's own business.
-  [[gnu::always_inline]] Frame(ThreadState& thread, const void* site, bool is_blas)
+  [[gnu::always_inline]] Frame(ThreadState& thread, const void* site, Inside inside)
       : thread_(thread),
         outer_(thread.innermost.load(std::memory_order_relaxed)),
         origin_(site),
@@ -25,7 +24,8 @@ class Frame {
         outer_ = nullptr;
       }
     }
-    inner_tag_ = tag_ | tag::nested | (is_blas ? tag::inside_blas : 0);
+    inner_tag_ = tag_ | tag::nested | (inside == Inside::forwarded ? tag::inside_blas : 0) |
+                 (inside == Inside::settled ? tag::settled : 0);
     thread.innermost.store(this, std::memory_order_relaxed);
     // A fork must either see this frame, or be seen by it.
     std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -65,7 +65,7 @@ class Frame {
 // Opening and probing a host can lead to calls, which are only forwarded.
 template <class Work>
 void as_bookkeeping(ThreadState& thread, Work work) {
-  const Frame frame(thread, nullptr, true);
+  const Frame frame(thread, nullptr, Inside::forwarded);
   unnoticed(work);
 }
 

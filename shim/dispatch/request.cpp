@@ -35,12 +35,9 @@ bool serve(const Request& request, Forward forward) {
     return false;
   }
 
-  const Frame frame(*thread, request.key.site, request.symbol.is_blas);
+  const Frame frame(*thread, request.key.site, request.symbol.inside);
+  pass_fork_gate(*thread, frame);
   SlotKey key = frame.in_context(request.key);
-  if ((key.tag & (tag::forking | tag::nested)) == tag::forking) {
-    wait_for_fork(*thread);
-    key = frame.in_context(request.key);
-  }
   // No slot has that bit, so every call comes here during a fork.
   key.tag &= ~tag::forking;
 

@@ -19,7 +19,8 @@ inline constexpr uint64_t nested = host_only << 2;
 inline constexpr uint64_t inside_blas = host_only << 3;  // a host calling itself: forwarded, and not recorded
 inline constexpr uint64_t small_stack = host_only << 4;
 inline constexpr uint64_t forking = host_only << 5;
-inline constexpr uint64_t generation = host_only << 6;  // and the bits above: counts changes of the settings
+inline constexpr uint64_t settled = host_only << 6;
+inline constexpr uint64_t generation = host_only << 7;  // and the bits above: counts changes of the settings
 }  // namespace tag
 
 // Read by every call. A change of `tag` makes all slots miss.

@@ -40,6 +40,10 @@ bool can_have_plan(const Slot& slot, const Request& request) {
   return request.call != nullptr && slot.host != nullptr && (slot.key.tag & tag::inside_blas) == 0;
 }
 
+Situation situation_of(const Slot& slot, const Request& request) {
+  return runtime->situation(*slot.host, *request.call->routine, (slot.key.tag & tag::settled) != 0);
+}
+
 bool learns(const Decision* decision) {
   return decision != nullptr && decision->key().method.mode == Mode::learn;
 }
@@ -96,8 +100,7 @@ Step next_step(const Slot& slot, const Request& request, const Sampling& samplin
 
 bool is_routine_call(const Slot& slot, const Request& request) noexcept {
   return slot.calls < slot.untimed_until &&
-         (!can_have_plan(slot, request) ||
-          slot.situation == runtime->situation(*slot.host, *request.call->routine));
+         (!can_have_plan(slot, request) || slot.situation == situation_of(slot, request));
 }
 
 Slot& steer(ThreadState& thread, Slot* slot, const SlotKey& key, const Request& request,
@@ -105,8 +108,7 @@ Slot& steer(ThreadState& thread, Slot* slot, const SlotKey& key, const Request& 
   as_bookkeeping(thread, [&] {
     if (slot == nullptr) slot = &admit(thread, key, request);
     if (can_have_plan(*slot, request)) {
-      if (const Situation now = runtime->situation(*slot->host, *request.call->routine);
-          now != slot->situation) {
+      if (const Situation now = situation_of(*slot, request); now != slot->situation) {
         const Choice choice = runtime->choose(*request.call, now);
         slot->situation = now;
         slot->decision = choice.decision;

@@ -51,13 +51,12 @@ void release(void* state) {
 }
 
 // A key's destructor runs after those of thread_local objects, and again if a later one makes a call.
-void release_at_thread_exit(ThreadState* state) {
-  static pthread_key_t key;
-  static const bool has_key = pthread_key_create(&key, release) == 0;
-  if (has_key) pthread_setspecific(key, state);
-}
+pthread_key_t exit_key;
+bool has_exit_key = false;
 
 }  // namespace
+
+void prepare_thread_states() { has_exit_key = pthread_key_create(&exit_key, release) == 0; }
 
 ThreadState* adopt_this_thread() noexcept {
   unnoticed([] {
@@ -66,7 +65,7 @@ ThreadState* adopt_this_thread() noexcept {
     if (state == nullptr) state = new_state();
     if (state == nullptr) return;
     state->tag = has_small_stack() ? tag::small_stack : 0;
-    release_at_thread_exit(state);
+    if (has_exit_key) pthread_setspecific(exit_key, state);
     this_thread = state;
   });
   return this_thread;

@@ -38,6 +38,9 @@ struct alignas(64) ThreadState {
 
 inline constinit GrowingList<ThreadState> thread_states;
 
+// Once, before any thread is adopted.
+void prepare_thread_states();
+
 // Sets `this_thread`, unless memory has run out.
 ThreadState* adopt_this_thread() noexcept;
 

@@ -2,6 +2,7 @@
 #include "shim/engine/engine.hpp"
 
 #include "shim/dispatch/books.hpp"
+#include "shim/dispatch/fork_gate.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/entry/entries.hpp"
 
@@ -12,16 +13,23 @@ void* target(const char* name) noexcept {
   for (const auto find : {fortran_entry, cblas_entry, forwarded_entry, handler_entry}) {
     if (void* entry = find(name)) return entry;
   }
-  return find_host_of_drop_in(name);
+  void* auxiliary = nullptr;
+  between_forks([&] { auxiliary = find_host_of_drop_in(name); });
+  return auxiliary;
 }
 
-constexpr Engine engine{target, close_books,
+constexpr Engine engine{target,
+                        close_books,
+                        before_fork,
+                        after_fork_in_parent,
+                        after_fork_in_child,
                         [](const char* policy) noexcept { return runtime->set_policy(policy); },
                         [](int threads) noexcept { return runtime->set_threads(threads); }};
 
 // Reads settings and looks for files. It must not use the loader, whose lock a waiting thread may hold.
 bool start(int64_t loaded_ns) try {
   const Settings settings = settings_from_environment();
+  prepare_thread_states();
   open_books(settings.report, loaded_ns);
   runtime = new Runtime(settings);
   return true;

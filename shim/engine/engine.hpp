@@ -14,6 +14,10 @@ struct Engine {
   void* (*target)(const char* name) noexcept;
   // Writes the report, if one was asked for. Only the first call does.
   void (*finish)() noexcept;
+  // As for pthread_atfork.
+  void (*before_fork)();
+  void (*in_parent)();
+  void (*in_child)();
   shunt_status (*set_policy)(const char* policy) noexcept;
   shunt_status (*set_threads)(int threads) noexcept;
 };

@@ -48,17 +48,18 @@ Choice Runtime::choose(const Call& call, const Situation& situation) noexcept tr
   return {};
 }
 
-Situation Runtime::situation(const Host& host, const Routine& routine) const {
+Situation Runtime::situation(const Host& host, const Routine& routine, bool settled) const {
   const int asked = host.get_threads != nullptr ? std::max(host.get_threads(), 1) : host.asked_threads;
   const int offered = asked > 0 ? asked : cores_;
   const int chosen = threads_.load(std::memory_order_relaxed);
   // Inside the program's own team, the pool runs a plan's tiles in turn. `static` keeps them, for their bits.
-  const bool in_team = chooser_.mode_of(routine) == Mode::learn && in_parallel_region();
+  const bool in_team = chooser_.mode_of(routine) == Mode::learn && !settled && in_parallel_region();
   return {.host = host.vendor,
           .host_threads = host.is_serial ? 1 : offered,
           .threads = in_team      ? 1
                      : chosen > 0 ? chosen
-                                  : std::min(offered, cores_)};
+                                  : std::min(offered, cores_),
+          .settled = settled};
 }
 
 shunt_status Runtime::set_policy(const char* text) noexcept {

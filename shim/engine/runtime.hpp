@@ -17,7 +17,7 @@ class Runtime {
   Choice choose(const Call& call, const Situation& situation) noexcept;
 
   // As of now, for the calling thread. Integer arithmetic only.
-  Situation situation(const Host& host, const Routine& routine) const;
+  Situation situation(const Host& host, const Routine& routine, bool settled) const;
 
   shunt_status set_policy(const char* text) noexcept;
   shunt_status set_threads(int threads) noexcept;

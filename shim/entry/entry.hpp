@@ -47,7 +47,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>> {
     const Arguments<R, abi> seen(std::index_sequence<I...>{}, values...);
     if (thread != nullptr && seen.bad.position == 0) [[likely]] {
       const SlotKey key = key_of(seen.call, seen.is_plannable(), Form::symbol, site);
-      const Frame frame(*thread, site, Form::symbol.is_blas);
+      const Frame frame(*thread, site, Form::symbol.inside);
       if (Slot* slot = thread->find(frame.in_context(key)); slot != nullptr && slot->is_quick()) [[likely]] {
         const Plan* plan = slot->plan;
         if (plan == &host_plan) {

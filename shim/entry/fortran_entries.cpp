@@ -1,5 +1,5 @@
 #include "backends/library/probe.hpp"
-#include "backends/machine/cpu.hpp"
+#include "shim/dispatch/fork_gate.hpp"
 #include "shim/entry/entries.hpp"
 #include "shim/entry/entry.hpp"
 
@@ -14,14 +14,8 @@ bool hides_result(const void* site, const Symbol& symbol) {
   std::atomic<uintptr_t>& place = answers[address % (answers.size() - 1)];
   uintptr_t answer = place.load(std::memory_order_relaxed);
   if (answer >> 1 != address) [[unlikely]] {
-    const auto probe = [&] {
-      answer = address << 1 | (probe_hidden_result(bind(site, symbol).function) ? 1 : 0);
-    };
-    if (ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread()) {
-      as_bookkeeping(*thread, probe);
-    } else {
-      unnoticed(probe);
-    }
+    between_forks(
+        [&] { answer = address << 1 | (probe_hidden_result(bind(site, symbol).function) ? 1 : 0); });
     place.store(answer, std::memory_order_relaxed);
   }
   return (answer & 1) != 0;

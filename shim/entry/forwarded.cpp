@@ -45,16 +45,17 @@ extern "C" AnyValue shunt_forward(const ForwardedRoutine& routine, void* const* 
   const size_t stack_words = std::max<size_t>(routine.words, register_words) - register_words;
 
   if (ThreadState* thread = this_thread) [[likely]] {
-    const Frame frame(*thread, key.site, false);
+    const Frame frame(*thread, key.site, routine.inside);
     if (Slot* slot = thread->find(frame.in_context(key)); slot != nullptr && slot->is_quick()) [[likely]] {
       slot->count();
       return shunt_call_with(slot->host_function, in_registers, on_stack, stack_words);
     }
   }
   AnyValue value{};
-  serve({{routine.name.data(), routine.id}, key, shape}, [=, &value](void* function) {
-    value = shunt_call_with(function, in_registers, on_stack, stack_words);
-  });
+  serve({{routine.name.data(), routine.id, Abi::fortran, routine.inside}, key, shape},
+        [=, &value](void* function) {
+          value = shunt_call_with(function, in_registers, on_stack, stack_words);
+        });
   return value;
 }
 

@@ -1,6 +1,7 @@
 // The code of libshunt.so and of the drop-ins. It needs only libc, and does nothing until the first call.
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <array>
 #include <atomic>
@@ -39,23 +40,52 @@ constexpr Front front{SHUNT_IS_DROP_IN, look_up, private_path};
 std::atomic<const Engine*> attached{nullptr};
 int64_t loaded_ns = 0;
 
-// Takes no lock of its own: threads that come at once each open the same engine.
-const Engine* open_engine() {
-  if (attached != nullptr || shunt_engine_is_missing) return attached;
+void attach() {
   std::array<char, PATH_MAX> path{"engine.so"};
   const char* problem = private_path("engine.so", path.data(), path.size())
                             ? problem_with_library(path.data())
                             : "its folder cannot be found";
   if (problem == nullptr) {
     void* handle = dlopen(path.data(), RTLD_NOW | RTLD_NODELETE);
-    const auto attach = reinterpret_cast<Attach>(handle != nullptr ? dlsym(handle, attach_symbol) : nullptr);
-    problem = attach != nullptr ? "out of memory" : dlerror();
-    if (attach != nullptr) attached = attach(&front, loaded_ns != 0 ? loaded_ns : now_ns());
+    const auto start = reinterpret_cast<Attach>(handle != nullptr ? dlsym(handle, attach_symbol) : nullptr);
+    problem = start != nullptr ? "out of memory" : dlerror();
+    if (start != nullptr) attached = start(&front, loaded_ns != 0 ? loaded_ns : now_ns());
   }
   if (attached == nullptr && !shunt_engine_is_missing.exchange(true)) {
     log(LogLevel::error, "calls go straight to the host library: %s: %s", path.data(), problem);
   }
+}
+
+// Until the engine is there to guard forks, they and its opening wait for each other, but not for ever.
+constexpr int64_t patience_ns = 2'000'000'000;
+std::atomic<int> forks{0}, openers{0};
+[[gnu::tls_model("initial-exec")]] thread_local const Engine* engine_at_fork = nullptr;
+
+// Takes no lock, since a constructor may call: threads that come at once each open the same engine.
+const Engine* open_engine() {
+  if (attached != nullptr || shunt_engine_is_missing) return attached;
+  const auto enter = [] { return ++openers, forks == 0 || (--openers, false); };
+  if (!wait_until(enter, patience_ns)) ++openers;
+  attach();
+  --openers;
   return attached;
+}
+
+void before_fork() {
+  ++forks;
+  wait_until([] { return openers == 0; }, patience_ns);
+  engine_at_fork = attached;
+  if (engine_at_fork != nullptr) engine_at_fork->before_fork();
+}
+
+void in_parent() {
+  if (engine_at_fork != nullptr) engine_at_fork->in_parent();
+  --forks;
+}
+
+void in_child() {
+  if (engine_at_fork != nullptr) engine_at_fork->in_child();
+  forks = openers = 0;
 }
 
 const Engine* engine() {
@@ -64,7 +94,10 @@ const Engine* engine() {
   return opened;
 }
 
-[[gnu::constructor]] void note_start() { loaded_ns = now_ns(); }
+[[gnu::constructor]] void on_load() {
+  loaded_ns = now_ns();
+  pthread_atfork(before_fork, in_parent, in_child);
+}
 
 // A handler that is added now runs after every other destructor, and so sees their calls.
 [[gnu::destructor]] void finish_last() {

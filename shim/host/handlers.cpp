@@ -10,6 +10,7 @@
 #include "shim/dispatch/frame.hpp"
 #include "shim/entry/entries.hpp"
 #include "shim/host/lookup.hpp"
+#include "shim/host/system_hosts.hpp"
 
 namespace shunt {
 namespace {
@@ -37,6 +38,16 @@ void* programs_own(const char* name, const void* origin) {
     if (found != nullptr && is_in_library(found)) found = nullptr;
   });
   return found;
+}
+
+// The reference's BLAS prints and goes on, while its LAPACK stops the program. The one that was linked first
+// wins.
+void* hosts_own(const char* name) {
+  const link_map* first = object_at(announced_front(true)->look_up(RTLD_DEFAULT, name));
+  void* lapack =
+      first != nullptr && symbol_in(first, "dgetrf_") != nullptr ? system_symbol("dgetrf_") : nullptr;
+  void* handler = lapack != nullptr ? symbol_behind_fronts(object_at(lapack), name) : nullptr;
+  return handler != nullptr ? handler : find_host_of_drop_in(name);
 }
 
 // The thread's frames are forgotten meanwhile, in case the handler does not come back.
@@ -82,7 +93,7 @@ void relay(void* a, void* b, void* c, void* d, void* e, void* f) {
   // A handler of the program's may itself call the library's.
   void* handler = programs_own(name, origin);
   if (handler == nullptr || object_at(handler) == object_at(__builtin_return_address(0))) {
-    unnoticed([&] { handler = find_host_of_drop_in(name); });
+    unnoticed([&] { handler = hosts_own(name); });
   }
   outside_frames([&] { reinterpret_cast<void (*)(void*, ...)>(handler)(a, b, c, d, e, f); });
 }

@@ -25,6 +25,8 @@ struct Group {
   std::array<std::atomic<link_map*>, most_members> members{};
 };
 
+std::atomic<int (*)()> stop_threads{nullptr};
+
 link_map* loaded_object(const char* path, int flags) {
   link_map* object = nullptr;
   if (void* handle = dlopen(path, RTLD_LAZY | flags)) dlinfo(handle, RTLD_DI_LINKMAP, &object);
@@ -55,6 +57,8 @@ bool open_into(Group& group, const Paths& paths, size_t count, Complain complain
     if (object == nullptr || is_in_front(object->l_ld)) continue;
     // No library depends on it, so its destructor would come before theirs, and OpenBLAS's is final.
     if (void* openblas = symbol_near(object, "openblas_get_config")) cancel_destructors(object_at(openblas));
+    void* stop = symbol_near(object, "blas_thread_shutdown_");
+    if (stop != nullptr && stop_threads == nullptr) stop_threads = reinterpret_cast<int (*)()>(stop);
     group.members[i] = object;
     any = true;
   }
@@ -110,7 +114,7 @@ void open_one_of(Group& group, const Paths& candidates) {
 #define IN_SYSTEM(path) SHUNT_SYSTEM_LIBDIR "/" path
 constexpr std::array<Paths, 7> system_tiers{{
     {IN_SYSTEM("openblas-pthread/libopenblas.so.0"), IN_SYSTEM("openblas-openmp/libopenblas.so.0"),
-     "private/libopenblas.so.0", IN_SYSTEM("blis-pthread/libblas.so.3"),
+     "private/../bundled/libopenblas.so.0", IN_SYSTEM("blis-pthread/libblas.so.3"),
      IN_SYSTEM("blis-openmp/libblas.so.3"), IN_SYSTEM("blis-serial/libblas.so.3")},
     {IN_SYSTEM("blas/libblas.so.3")},
     {IN_SYSTEM("lapack/liblapack.so.3")},
@@ -124,6 +128,10 @@ constexpr std::array<Paths, 7> system_tiers{{
 std::array<Group, 1 + system_tiers.size()> groups;
 
 }  // namespace
+
+void stop_threads_of_system_host() {
+  if (const auto stop = stop_threads.load()) stop();
+}
 
 void* system_symbol(const char* name) {
   for (size_t i = 0; i < groups.size(); ++i) {

@@ -7,4 +7,7 @@ namespace shunt {
 // lack the name. Null if all do.
 void* system_symbol(const char* name);
 
+// Does what OpenBLAS's own fork handler does, which a fork misses if it began before the library was opened.
+void stop_threads_of_system_host();
+
 }  // namespace shunt

@@ -28,10 +28,15 @@ std::vector<Words> read_list(const std::string& path) {
   return lines;
 }
 
-ForwardedRoutine describe(const std::string& pattern, const std::string& name, size_t id) {
+ForwardedRoutine describe(std::string pattern, const std::string& name, size_t id) {
   constexpr uint8_t absent = ForwardedRoutine::absent;
-  ForwardedRoutine routine{
-      0, static_cast<uint16_t>(id), 0, {absent, absent, absent, absent}, absent, absent, absent, {}};
+  const bool settled = pattern.starts_with('=');
+  pattern.erase(0, settled ? 1 : 0);
+  ForwardedRoutine routine{0,      static_cast<uint16_t>(id),
+                           0,      {absent, absent, absent, absent},
+                           absent, absent,
+                           absent, settled ? Inside::settled : Inside::planned,
+                           {}};
   if (name.size() >= routine.name.size() || id >> symbol_id_bits != 0)
     throw std::runtime_error("no room for " + name);
   name.copy(routine.name.data(), name.size());
@@ -62,8 +67,8 @@ void write_stub(const char* name) { std::printf("STUB %s\n", name); }
 void write_recorded_stubs(bool blas, const std::string& folder) {
   for (const Routine& routine : routines) {
     for (const Abi abi : {Abi::fortran, Abi::cblas}) {
-      const Symbol symbol = symbol_of(routine, abi);
-      if (has_entry(routine, abi) && symbol.is_blas == blas) write_stub(symbol.name().data());
+      const bool is_blas = routine.operation->level != Level::lapack;
+      if (has_entry(routine, abi) && is_blas == blas) write_stub(symbol_of(routine, abi).name().data());
     }
   }
   if (blas) return;

@@ -10,6 +10,13 @@ namespace shunt {
 
 enum class Abi : uint8_t { fortran, cblas };
 
+// What becomes of the calls that a host makes inside a routine.
+enum class Inside : uint8_t {
+  planned,
+  settled,    // planned without trials, so that equal input gives equal bits
+  forwarded,  // unrecorded too: what happens inside a BLAS routine is the host's own business
+};
+
 constexpr bool has_entry(const Routine& routine, Abi abi) {
   return abi == Abi::fortran || routine.operation->level != Level::lapack;
 }
@@ -23,7 +30,7 @@ struct Symbol {
   const char* routine;  // the plain name, such as "dgemm"
   uint16_t id;  // the routines of the table in each ABI come first, then those that are only forwarded
   Abi abi = Abi::fortran;
-  bool is_blas = false;
+  Inside inside = Inside::planned;
   bool sub = false;  // CBLAS returns a complex value through a last argument, under a longer name
 
   std::array<char, 40> name() const {
@@ -41,7 +48,7 @@ constexpr Symbol symbol_of(const Routine& routine, Abi abi) {
   return {.routine = routine.name.data(),
           .id = static_cast<uint16_t>(2 * routine.index + static_cast<int>(abi)),
           .abi = abi,
-          .is_blas = routine.operation->level != Level::lapack,
+          .inside = routine.operation->level == Level::lapack ? Inside::planned : Inside::forwarded,
           .sub = abi == Abi::cblas && is_complex_dot(routine)};
 }
 
@@ -57,7 +64,8 @@ struct ForwardedRoutine {
   uint8_t words;                 // arguments, hidden string lengths included
   std::array<uint8_t, 4> flags;  // these are positions among the arguments
   uint8_t m, n, k;
-  std::array<char, 26> name;
+  Inside inside;
+  std::array<char, 25> name;
 };
 
 }  // namespace shunt

@@ -55,7 +55,8 @@ class NetlibBlas : public EachPolicy {
                            const std::string& level) {
     const std::string routine = precision + (level == "1" ? "axpy" : level == "2" ? "gemv" : "gemm");
     const bool xsmm_offers = routine == "sgemm" || routine == "dgemm";
-    const bool offered = forced() && (policy() != "xsmm" || xsmm_offers);
+    const bool offered =
+        forced() && (policy() != "xsmm" || xsmm_offers) && (policy() != "blis" || routine != "sgemm");
     EXPECT_GT(report.calls({.routine = routine, .backend = offered ? policy() : ""}), 0) << routine << report;
   }
 

@@ -36,7 +36,7 @@ TEST_P(Abi, FindsTheWidthOfAHostWithoutLapack) {
   EXPECT_EQ(run.report.calls({.routine = "dgemm", .backend = "host"}), 2) << run.report;
 }
 
-TEST(Abi, KeepsTwoWidthsApartInOneProcess) {
+TEST(TwoWidths, KeepsTwoWidthsApartInOneProcess) {
   const std::string narrow = fixture("libplugin.so");
   const std::string wide = fixture("libplugin_wide.so");
   for (const auto& [first, second] : {std::pair(narrow, wide), std::pair(wide, narrow)}) {
@@ -52,7 +52,7 @@ TEST(Abi, KeepsTwoWidthsApartInOneProcess) {
 }
 
 // A drop-in stands only for the library of its name, so the wide module goes past it.
-TEST(Abi, DropInLivesBesideAWideModule) {
+TEST(TwoWidths, DropInLivesBesideAWideModule) {
   const std::string narrow = fixture("libplugin.so");
   const Recorded run =
       record(Way::drop_in, {.argv = steps("loader", "",

@@ -75,12 +75,12 @@ TEST_P(Loading, CountsACblasCallOnce) {
   EXPECT_EQ(run.report.calls({.routine = "dgemm"}), 10) << run.report;
 }
 
-TEST(Loading, ServesAProgramThatOnlyProbesForABlas) {
+TEST(Reaching, ServesAProgramThatOnlyProbesForABlas) {
   const Recorded run = record(Way::preloaded, {.argv = steps("loader", "probe")});
   EXPECT_EQ(run.report.calls({.routine = "dgemm"}), 1) << run.report;
 }
 
-TEST(Loading, ServesAProgramWhoseLinkerDroppedTheHost) {
+TEST(Reaching, ServesAProgramWhoseLinkerDroppedTheHost) {
   const Outcome headers = run({.argv = {"objdump", "--private-headers", fixture("calls_linked")}});
   ASSERT_THAT(headers.out,
               AllOf(HasSubstr("libshunt.so.1"), Not(HasSubstr("libblas")), Not(HasSubstr("liblapack"))));
@@ -89,20 +89,20 @@ TEST(Loading, ServesAProgramWhoseLinkerDroppedTheHost) {
   EXPECT_EQ(run.report.calls({.routine = "dsyev"}), 2) << run.report;
 }
 
-TEST(Loading, ServesAProgramBothWaysAtOnce) {
+TEST(Reaching, ServesAProgramBothWaysAtOnce) {
   const Recorded run = record(
       Way::drop_in, {.argv = steps("calls", mixed_work), .env = environment_for(Way::preloaded, built(""))});
   EXPECT_EQ(run.report.calls({.routine = "dgemm", .nested = false}), 103) << run.report;
   EXPECT_EQ(run.report.calls({.routine = "dsyev"}), 2) << run.report;
 }
 
-TEST(Loading, NeverTakesItselfForTheHost) {
+TEST(Reaching, NeverTakesItselfForTheHost) {
   const Host itself{built("lib/shunt/libblas.so.3"), built("lib/shunt/liblapack.so.3")};
   const Recorded run = record(Way::drop_in, {.argv = steps("calls", mixed_work)}, itself);
   EXPECT_EQ(run.report.calls({.routine = "dgemm", .nested = false}), 103) << run.report;
 }
 
-TEST(Loading, ReplacesAMissingHostAfterOneLine) {
+TEST(Reaching, ReplacesAMissingHostAfterOneLine) {
   const Recorded run = record(Way::drop_in, {.argv = steps("calls", mixed_work)}, {"/no/such/libblas.so.3"});
   EXPECT_THAT(lines_of(run.err),
               ElementsAre(AllOf(HasSubstr("SHUNT_HOST"), HasSubstr("/no/such/libblas.so.3"))));

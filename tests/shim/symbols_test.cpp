@@ -96,7 +96,7 @@ TEST_P(Process, WithoutACallSeesNoOutputThreadOrFile) {
   }
 }
 
-TEST(Process, AShellUnderThePreloadBehavesAsEver) {
+TEST(Preload, AShellUnderThePreloadBehavesAsEver) {
   const Outcome outcome = run_under(
       Way::preloaded, {.argv = {"sh", "-c", "echo a | cat; exit 3"}, .env = {{"SHUNT_REPORT", "stderr"}}});
   EXPECT_EQ(outcome.status, 3);
@@ -105,7 +105,7 @@ TEST(Process, AShellUnderThePreloadBehavesAsEver) {
 }
 
 // A later module may bring a newer library of one of these names, so none may be taken.
-TEST(Process, TheEngineTakesNoLibraryNameFromTheProgram) {
+TEST(Preload, TheEngineTakesNoLibraryNameFromTheProgram) {
   const Recorded run =
       record(Way::preloaded, {.argv = steps("loader", "probe libraries"),
                               .env = splitting() | Environment{{"SHUNT_BACKENDS", "openblas"}}});
