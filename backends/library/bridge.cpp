@@ -40,8 +40,8 @@ int pthread_setspecific(pthread_key_t key, const void* value) noexcept {
 }
 
 // libgfortran's name for it.
-int __pthread_key_create(pthread_key_t* key,
-                         void (*destructor)(void*)) {  // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+int __pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) {
   return pthread_key_create(key, destructor);
 }
 }

@@ -58,7 +58,7 @@ std::vector<std::string> usual_folders(Vendor vendor) {
 
 std::string find_member(const std::string& folder, const std::string& name) {
   constexpr int highest_version = 5;  // Debian 12 has BLIS at 4, and MKL 2026 is at 3
-  const std::string path = folder + "/" + name;
+  std::string path = folder + "/" + name;
   if (has_mode(path, S_IFREG)) return path;
   for (int version = highest_version; version >= 0; --version) {
     if (std::string versioned = path + "." + std::to_string(version); has_mode(versioned, S_IFREG))
@@ -71,7 +71,7 @@ LibraryFiles files_in(Vendor vendor, const std::string& folder) {
   LibraryFiles files;
   for (const std::string& name : members(vendor)) {
     files.paths.push_back(find_member(folder, name));
-    if (files.paths.back().empty()) return {{}, folder + " has no " + name};
+    if (files.paths.back().empty()) return {{}, (folder + " has no ").append(name)};
   }
   return files;
 }

@@ -1,5 +1,6 @@
 #include "backends/xsmm/xsmm_backend.hpp"
 
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -25,8 +26,8 @@ using Loose [[gnu::aligned(4)]] = T;
 // Compares bits, so that a signalling NaN raises no flag.
 template <class T>
 bool is_one(const void* scalar) {
-  constexpr T one = 1;
-  return std::memcmp(scalar, &one, sizeof one) == 0;
+  constexpr auto one = std::bit_cast<std::array<char, sizeof(T)>>(T{1});
+  return std::memcmp(scalar, one.data(), one.size()) == 0;
 }
 
 // The kernels know no alpha and no transposed A, so both go into a copy of A.

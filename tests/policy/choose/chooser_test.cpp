@@ -65,7 +65,8 @@ std::string backend_for(Chooser& chooser, const Call& call, uint64_t calls = 1) 
 
 // Plans name their backends for as long as the process lasts.
 Chooser& chooser_for(const std::string& policy, const std::string& backends = "xsmm,openblas") {
-  return *new Chooser(typed({{"SHUNT_POLICY", policy}, {"SHUNT_BACKENDS", backends}}));
+  static std::forward_list<Chooser> choosers;
+  return choosers.emplace_front(typed({{"SHUNT_POLICY", policy}, {"SHUNT_BACKENDS", backends}}));
 }
 
 TEST(Chooser, UnderHostDecidesNothing) {
