@@ -13,6 +13,10 @@ std::string printable(std::string text) {
   return text;
 }
 
+std::string counted(uint64_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string describe_plans(const ReportRow& row) {
   constexpr size_t most_plans = 3;
   std::vector<PlanUse> plans = row.plans;
@@ -49,9 +53,9 @@ std::string format_table(const Report& report, size_t most_rows) {
   rows.resize(rows.size() - hidden);
 
   std::string table =
-      fmt::format("Shunt: {} made {} calls in {} shapes: {:.3f} s of linear algebra in {:.3f} s\n",
-                  report.program.empty() ? "the program" : printable(report.program), calls,
-                  report.rows.size(), seconds, report.wall_seconds);
+      fmt::format("Shunt: {} made {} in {}: {:.3f} s of linear algebra in {:.3f} s\n",
+                  report.program.empty() ? "the program" : printable(report.program), counted(calls, "call"),
+                  counted(report.rows.size(), "shape"), seconds, report.wall_seconds);
   constexpr std::string_view columns = "{:<12} {:<5} {:>7} {:>7} {:>7} {:>10} {:>10}  {}\n";
   table += fmt::format(columns, "routine", "flags", "m", "n", "k", "calls", "seconds", "plans");
   for (const ReportRow* row : rows) {
@@ -60,7 +64,7 @@ std::string format_table(const Report& report, size_t most_rows) {
                          row->shape.n, row->shape.k, row->calls, fmt::format("{:.6f}", row->seconds),
                          describe_plans(*row));
   }
-  if (hidden > 0) table += fmt::format("... and {} cheaper rows\n", hidden);
+  if (hidden > 0) table += fmt::format("... and {}\n", counted(hidden, "cheaper row"));
   if (std::ranges::any_of(rows, &ReportRow::nested))
     table += "> called from inside another recorded routine\n";
   if (std::ranges::any_of(rows, &ReportRow::merged)) table += "~ rare shapes up to these sizes, merged\n";

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "backends/library/vendor.hpp"
 #include "backends/system/text.hpp"
 #include "tools/command/failure.hpp"
 
@@ -34,7 +35,8 @@ Libraries libraries_at(std::string_view paths, const std::string& name) {
     const fs::path path =
         fs::absolute(item.starts_with("~/") ? inherited("HOME").append(item.substr(1)) : item);
     if (!exists(path)) throw Failure("--against {}: {} does not exist", name, path.string());
-    const Libraries found = is_directory(path) ? libraries_in(path, name) : Libraries{path};
+    const fs::path folder = is_directory(path / "lib") ? path / "lib" : path;
+    const Libraries found = is_directory(path) ? libraries_in(folder, name) : Libraries{path};
     if (found.empty())
       throw Failure("--against {}: no such library is in the folder {}", name, path.string());
     libraries.insert(libraries.end(), found.begin(), found.end());
@@ -45,7 +47,13 @@ Libraries libraries_at(std::string_view paths, const std::string& name) {
 // Debian's layout, with the builds in the order of its alternatives' priorities.
 Libraries system_libraries(const std::string& name) {
   const fs::path system = SHUNT_SYSTEM_LIBDIR;
-  if (name == "mkl") return {"libmkl_rt.so"};
+  if (name == "mkl") {
+    const std::vector<std::string> layers = find_library_files(Vendor::mkl, {}).paths;
+    Libraries found = layers.empty() ? Libraries{} : libraries_in(fs::path(layers[0]).parent_path(), name);
+    if (found.empty())
+      throw Failure("mkl was not found: set MKLROOT, or give its place as --against mkl=/path");
+    return found;
+  }
   std::vector<std::string> folders{"blas"};
   std::string package = "libblas3";
   if (name == "openblas") {

@@ -1,0 +1,206 @@
+// `shunt bench`: its lists, its contestants and its checks. Nothing here depends on a speed.
+#include <cmath>
+#include <filesystem>
+#include <sstream>
+
+#include "backends/routine/check.hpp"
+#include "tests/tools/command/shunt_command.hpp"
+#include "tools/bench/results.hpp"
+#include "tools/bench/shape.hpp"
+#include "tools/bench/shape_list.hpp"
+
+namespace shunt::test {
+namespace {
+
+using testing::ContainsRegex;
+
+const Words quickly{"bench", "--rounds", "1", "--turn-ms", "1"};
+
+class ShuntBench : public ShuntCommand {
+ protected:
+  Outcome race(const std::string& list, const Words& flags = {}, const Environment& env = {}) const {
+    write_file(folder / "my list.txt", list);
+    return shunt(quickly + flags + Words{"my list.txt"}, env);
+  }
+
+  // The first five words of each row of the table.
+  static Words shapes_in(const Outcome& outcome) {
+    Words shapes;
+    const Words lines = lines_of(outcome.out);
+    for (size_t i = 3; i < lines.size() && !lines[i].empty(); ++i) {
+      std::istringstream row(lines[i]);
+      std::string& shape = shapes.emplace_back();
+      std::string word;
+      for (int count = 0; count < 5 && row >> word; ++count) shape.append(count > 0 ? " " : "").append(word);
+    }
+    return shapes;
+  }
+
+  void expect_bad_list(const std::string& list, const std::string& cause) const {
+    write_file(folder / "list", list);
+    expect_refusal({"bench", "list"}, 1, cause);
+  }
+
+  const Words against_faulty{"--against", "openblas,faulty=" + fixture("libfaulty_blas.so")};
+};
+
+// Each routine with its first and its last valid flags.
+std::string every_routine() {
+  std::string list = "dgesdd S 9 7 0\nzgesdd O 7 9 0\nsgesdd N 9 7 0\ncgesdd A 9 7 0\n";
+  for (const Routine& routine : routines) {
+    const Signature& args = routine.operation->args;
+    // The benchmark rightly rejects the scasum of OpenBLAS 0.3.21 on Cooper Lake.
+    if (!args.has(Arg::n) || routine.name == "scasum") continue;
+    for (const std::string_view letters : {"NTCLRUV", "VURLCTN"}) {
+      Call call{.routine = &routine, .m = 11, .n = 14, .k = args.has(Arg::k) ? 3 : 0};
+      for (size_t i = 0; i < args.flags(); ++i) {
+        flag_field(call, args[i]) =
+            *std::ranges::find_if(letters, [&](char c) { return is_valid_flag(routine, args[i], c); });
+      }
+      list += tools::shape_line(call) + "\n";
+      if (args.flags() == 0) break;
+    }
+  }
+  return list;
+}
+
+TEST_F(ShuntBench, AcceptsTheAnswersOfRealLibrariesForEveryRoutine) {
+  const Outcome outcome = race(every_routine(), {"--against", "OpenBLAS, reference", "--against", "blis"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(shapes_in(outcome), lines_of(every_routine()));
+  const std::string count = std::to_string(lines_of(every_routine()).size());
+  for (const std::string peer : {"openblas", "reference", "blis", "the fastest peer at each shape"}) {
+    EXPECT_THAT(outcome.out,
+                ContainsRegex(("against " + peer).append(": geometric mean [0-9.]+x over ").append(count)));
+  }
+  EXPECT_THAT(outcome.out, Not(HasSubstr("?")));
+}
+
+TEST_F(ShuntBench, RacesMkl) {
+  if (mkl_root().empty()) GTEST_SKIP() << "MKLROOT names no MKL";
+  const std::string list = "zdotc - 100 0 0\ndgemm NN 200 200 200\ndsyevd VL 20 20 0\n";
+  for (const Outcome& outcome : {race(list, {"--against", "mkl"}, {{"MKLROOT", mkl_root()}}),
+                                 race(list, {"--against", "mkl=" + mkl_root()})}) {
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.out, ContainsRegex("against mkl: .* over 3 shapes"));
+  }
+}
+
+TEST_F(ShuntBench, CatchesOneSlightlyWrongNumber) {
+  const std::string list =
+      "daxpy - 50 0 0\ndgemv T 20 30 0\ndger - 20 30 0\ndtrsv LNN 20 0 0\ndgemm NT 20 30 40\nzgemm CN 20 30 "
+      "40\n"
+      "dtrsm RLTN 20 30 0\ndsyrk LN 20 0 30\ndsyrk UN 20 0 30\ndpotrf L 20 20 0\ndgetrf - 20 30 0\ndgesv - "
+      "20 20 3\n"
+      "dgeqrf - 30 20 0\ndsyevd VL 20 20 0\ndsyevd NU 20 20 0\ndgesdd S 30 20 0\n";
+  const Outcome outcome = race(list + "sgemm NN 4 4 4\n", against_faulty);
+  EXPECT_EQ(outcome.status, 1);
+  for (const std::string& line : lines_of(list))
+    EXPECT_THAT(outcome.err, HasSubstr("faulty, " + line + ": wrong result"));
+  EXPECT_EQ(lines_of(outcome.err).size(), lines_of(list).size());
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("WRONG"), ContainsRegex("against faulty: .* over 1 shape,")));
+}
+
+TEST_F(ShuntBench, NamesEachKindOfFaultAndGoesOn) {
+  for (const auto& [fault, cause] : {std::pair("late", "after the timed calls"),
+                                     {"nan", "an Inf or a NaN"},
+                                     {"input", "an input was changed"},
+                                     {"crash", "crashed: Aborted"}}) {
+    const Outcome outcome = race("dgemm NN 8 8 8\nddot - 8 0 0\n", against_faulty, {{"FAULT", fault}});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(lines_of(outcome.err),
+                ElementsAre(AllOf(HasSubstr("faulty, dgemm NN 8 8 8"), HasSubstr(cause))));
+    EXPECT_THAT(outcome.out, ContainsRegex("against faulty: .* over 1 shape,"));
+  }
+}
+
+TEST_F(ShuntBench, ChecksShuntToo) {
+  const Outcome outcome =
+      race("dgemm NN 8 8 8\n", {"--policy", "host", "--against", "faulty=" + fixture("libfaulty_blas.so")});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("shunt, dgemm NN 8 8 8: wrong result"));
+}
+
+TEST_F(ShuntBench, LeavesOutARoutineThatAPeerLacks) {
+  const Outcome outcome = race("dpotrf L 8 8 0\n", {"--against", "openblas,plain=" + reference_host().blas});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("absent"), HasSubstr("against plain: no shape to compare")));
+}
+
+TEST_F(ShuntBench, GivesShuntItsSettingsAndLeavesNoScratchFiles) {
+  const TempDir scratch;
+  const Outcome outcome =
+      race("dgemm NN 200 200 200\n", {"--policy", "blis", "--threads", "2", "--report", "100%%.json"},
+           {{"TMPDIR", scratch.path()}});
+  EXPECT_THAT(outcome.out, ContainsRegex("dgemm .* blis [a-z-]+ x2\n"));
+  EXPECT_EQ(read_report(folder / "100%.json").backends(), std::set<std::string>{"blis"});
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
+}
+
+TEST_F(ShuntBench, PicksRoutinesFromItsOwnList) {
+  const Outcome outcome = shunt(quickly + Words{"--routine", "DGER, ?nrm2"});
+  EXPECT_THAT(shapes_in(outcome), ElementsAre("dnrm2 - 1000 0 0", "dnrm2 - 100000 0 0", "dger - 300 300 0"));
+  EXPECT_FALSE(tools::read_shape_list(built("share/shunt/app-shapes.txt")).empty());
+}
+
+TEST_F(ShuntBench, ReadsAListAsPeopleSaveIt) {
+  const Outcome outcome =
+      race("\xef\xbb\xbf# mine\r\n\r\n  DGEMM\tnt  3 04 5 # hot\r\nddot - 8 0 0\rddot - 9 0 0");
+  EXPECT_THAT(shapes_in(outcome), ElementsAre("dgemm NT 3 4 5", "ddot - 8 0 0", "ddot - 9 0 0"));
+}
+
+TEST_F(ShuntBench, NamesTheLineAndTheFaultOfABadList) {
+  expect_bad_list("# none\n", "list: the file holds no shapes");
+  expect_bad_list("ddot - 8 0 0\r\n\r\ndgemm,NN,3,3,3\r\n", "list:3: expected the five words");
+  expect_bad_list("dgemmm NN 3 3 3", "\"dgemmm\" is not a routine");
+  expect_bad_list("zherk LT 3 0 3", "the flags of zherk are [LU][NC]");
+  expect_bad_list("ddot N 3 0 0", "takes no flags");
+  expect_bad_list("dgemm NN 1,000 3 3", "m must be a whole number");
+  expect_bad_list("dgemm NN 3 3 0", "k of dgemm must be at least 1");
+  expect_bad_list("dsyrk LN 8 8 4", "the nearest line is \"dsyrk LN 8 0 4\"");
+  expect_bad_list("ddot - 99999999999999999999 0 0", "above the limit");
+  expect_bad_list("dgemm NN 20000 20000 20000", "above the limit of 1 GiB");
+  std::string many;
+  for (int i = 0; i <= 10'000; ++i) many += "ddot - 8 0 0\n";
+  expect_bad_list(many, "limit of 10000 shapes");
+  expect_refusal({"bench", "/dev/zero"}, 1, "limit of 1 MiB");
+}
+
+TEST_F(ShuntBench, RefusesBadFlagsAndContestants) {
+  write_file(folder / "text.so", std::string(100, 'x'));
+  expect_refusal({"bench", "--rounds", "0"}, 2, "--rounds");
+  expect_refusal({"bench", "--turn-ms", "1e3"}, 2, "--turn-ms");
+  expect_refusal({"bench", "--routine", "dgemn"}, 2, "matches no shape");
+  expect_refusal({"bench", "--against", "atlas"}, 2, "name=/path/lib.so");
+  expect_refusal({"bench", "--against", "blis,BLIS"}, 2, "two contestants");
+  expect_refusal({"bench", "--against", "mine="}, 2, "both a name and a path");
+  expect_refusal({"bench", "--overhead", "--against", "blis,openblas"}, 2, "one library");
+  expect_refusal({"bench", "--against", "mine=missing.so"}, 1, "missing.so does not exist");
+  expect_refusal({"bench", "--against", "mine=."}, 1, "no such library");
+  expect_refusal({"bench", "--against", "openblas,mine=text.so"}, 1, "cannot start mine");
+  expect_refusal({"bench", "--against", "openblas,mine=" + fixture("libnoting_xerbla.so")}, 1, "has no BLAS");
+}
+
+TEST_F(ShuntBench, MeasuresOverheads) {
+  const Outcome outcome = shunt(quickly + Words{"--overhead"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  for (const char* row : {"dgemm NN 3 3 3 .* ns\n", "/bin/true .* ms\n", "with plans.* MB\n"})
+    EXPECT_THAT(outcome.out, ContainsRegex(row));
+}
+
+TEST(BenchResults, AreGeometricMeansOfTheRatios) {
+  const tools::Results results{
+      .names = {"shunt", "a", "b"},
+      .shapes = {tools::parse_shape("ddot - 8 0 0"), tools::parse_shape("ddot - 9 0 0")},
+      .scores = {{{100, ""}, {800, ""}, {200, ""}}, {{2e6, ""}, {1e6, ""}, {9e6, ""}}}};
+  EXPECT_THAT(
+      tools::format_results(results, {}),
+      AllOf(ContainsRegex("100 ns +800 ns +8.00x +200 ns +2.00x"), ContainsRegex("2.00 ms +1.00 ms +0.50x"),
+            HasSubstr("against a: geometric mean 2.000x over 2 shapes, worst 0.50x (ddot - 9 0 0)"),
+            HasSubstr("against b: geometric mean 3.000x"),
+            HasSubstr("at each shape: geometric mean 1.000x")));
+}
+
+}  // namespace
+}  // namespace shunt::test
