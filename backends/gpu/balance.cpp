@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace shunt::gpu {
 namespace {
@@ -19,55 +20,60 @@ double predict_cpu_ns(const Call& call, int threads) {
   return (flops_of(call) / flops_per_ns + bytes_of(call) / core_bytes_per_ns) / threads;
 }
 
+double end_ns(const Division& division, double cpu_lag) {
+  return std::max(division.cpu_ns * cpu_lag, division.card_ns);
+}
+
+// Closes in on the cut at which the CPU becomes the slower side. The parts get their sizes, and no data.
+Division best_cut(const Call& call, const Rates& rates, int threads, int copiers, double cpu_lag) {
+  const Arg axis = longer_axis(call);
+  const int64_t length = integer_field(call, axis);
+  const int64_t grain = (length / most_cuts / least_grain + 1) * least_grain;
+  std::optional<Division> best;
+  for (int64_t low = 1, high = (length - 1) / grain; low <= high;) {
+    const int64_t middle = (low + high) / 2;
+    Division division{call, call, copiers};
+    integer_field(division.cpu, axis) = middle * grain;
+    integer_field(division.card, axis) -= middle * grain;
+    division.cpu_ns = predict_cpu_ns(division.cpu, threads - copiers);
+    division.card_ns = predict_card_ns(division.card, rates, copiers);
+    if (!best || end_ns(division, cpu_lag) < end_ns(*best, cpu_lag)) best = division;
+    if (division.cpu_ns * cpu_lag < division.card_ns) {
+      low = middle + 1;
+    } else {
+      high = middle - 1;
+    }
+  }
+  return *best;
+}
+
 }  // namespace
 
 bool Balance::can_divide(const Call& call, int threads) {
   return call.is(op::gemm) && threads > 1 && std::max(call.m, call.n) > least_grain;
 }
 
+// The model alone sets the number of copiers: timings with one number say little about another.
 Division Balance::divide(const Call& call, const Rates& rates, int threads) const {
-  const Arg axis = call.m > call.n ? Arg::m : Arg::n;
-  const int64_t length = integer_field(call, axis);
-  const int64_t grain = (length / most_cuts / least_grain + 1) * least_grain;
-  const double cpu_scale = cpu_scale_, card_scale = card_scale_;
-  const auto divided = [&](int64_t grains, int copiers) {
-    Division division{call, call, copiers};
-    integer_field(division.cpu, axis) = grains * grain;
-    integer_field(division.card, axis) -= grains * grain;
-    division.cpu_ns = predict_cpu_ns(division.cpu, threads - copiers);
-    division.card_ns = predict_card_ns(division.card, rates, copiers);
-    return division;
-  };
-  const auto end_ns = [&](const Division& d) {
-    return std::max(d.cpu_ns * cpu_scale, d.card_ns * card_scale);
-  };
-
-  Division best = divided(1, 1);
-  for (int copiers = 1; copiers <= useful_copiers(call, threads - 1); ++copiers) {
-    // Closes in on the cut at which the CPU becomes the slower side.
-    for (int64_t low = 1, high = (length - 1) / grain; low <= high;) {
-      const int64_t middle = (low + high) / 2;
-      const Division division = divided(middle, copiers);
-      if (end_ns(division) < end_ns(best)) best = division;
-      if (division.cpu_ns * cpu_scale < division.card_ns * card_scale) {
-        low = middle + 1;
-      } else {
-        high = middle - 1;
-      }
-    }
+  Division best = best_cut(call, rates, threads, 1, 1);
+  for (int copiers = 2; copiers <= useful_copiers(call, threads - 1); ++copiers) {
+    const Division division = best_cut(call, rates, threads, copiers, 1);
+    if (end_ns(division, 1) < end_ns(best, 1)) best = division;
   }
+  best = best_cut(call, rates, threads, best.copiers, cpu_lag_);
   // A call that stands for its class has no data to point into.
   if (call.c.data == nullptr) return best;
+  const Arg axis = longer_axis(call);
   const int64_t cut = integer_field(best.cpu, axis);
   best.cpu = slice(call, axis, {0, cut});
-  best.card = slice(call, axis, {cut, length});
+  best.card = slice(call, axis, {cut, integer_field(call, axis)});
   return best;
 }
 
-// The geometric mean of the old scale and the new, so that one slow call is forgotten in a few.
+// The geometric mean of the old figure and the new, so that one slow call is forgotten in a few.
 void Balance::observe(const Division& division, double cpu_ns, double card_ns) {
-  cpu_scale_ = std::sqrt(cpu_scale_ * std::max(cpu_ns, 1.0) / division.cpu_ns);
-  card_scale_ = std::sqrt(card_scale_ * std::max(card_ns, 1.0) / division.card_ns);
+  const double lag = std::max(cpu_ns, 1.0) / division.cpu_ns / (std::max(card_ns, 1.0) / division.card_ns);
+  cpu_lag_ = std::sqrt(cpu_lag_ * lag);
 }
 
 }  // namespace shunt::gpu

@@ -8,6 +8,8 @@
 
 namespace shunt::gpu {
 
+constexpr Arg longer_axis(const Call& call) { return call.m > call.n ? Arg::m : Arg::n; }
+
 struct Division {
   Call cpu, card;                  // the two parts
   int copiers = 1;                 // the threads that serve the card; the others multiply
@@ -25,8 +27,8 @@ class Balance {
   void observe(const Division& division, double cpu_ns, double card_ns);
 
  private:
-  // Measured times over the model's.
-  std::atomic<double> cpu_scale_{1}, card_scale_{1};
+  // How much slower the CPU has been beside the card than the model has it.
+  std::atomic<double> cpu_lag_{1};
 };
 
 }  // namespace shunt::gpu

@@ -15,7 +15,7 @@ bool run_hybrid(Card& card, const Call& call, Peers peers, int threads, const Ra
   }
   const Division division = balance.divide(call, rates, threads);
   const Tiling tiling(division.card, card.tile_bytes(), static_cast<int64_t>(card.limit_bytes()));
-  const Arg axis = division.cpu.m > division.cpu.n ? Arg::m : Arg::n;
+  const Arg axis = longer_axis(division.cpu);
   Copiers copiers(division.copiers, Copiers::From::helpers);
   Progress progress;
   const int64_t start_ns = now_ns();

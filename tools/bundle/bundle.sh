@@ -1,0 +1,82 @@
+#!/bin/bash
+# Usage: bundle.sh TARBALL OPENBLAS HWLOC BUILD FILE...
+# Packs the FILEs below BUILD with the two libraries and all that any of them needs. Each binary finds those
+# through its own place, so the tree needs no variable and shadows no library of a program's.
+set -euo pipefail
+
+most_bytes=50000000
+# Every system has its own of these, and they must match its loader.
+system_libraries='^(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s)\.so\..*)$'
+
+tarball=$1 openblas=$2 hwloc=$3 build=$4
+shift 4
+name=$(basename "$tarball" .tar.gz)
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+root=$stage/$name
+private=$root/lib/shunt/private
+notices=$root/share/shunt/licenses
+
+fail() {
+  echo "bundle: $*" >&2
+  exit 1
+}
+
+is_elf() { [[ ! -L $1 ]] && cmp -s -n 4 "$1" <(printf '\177ELF'); }
+
+add_notice() {
+  local path owner
+  path=$(realpath "$1")
+  # Debian may know the file by either of its paths.
+  owner=$({ dpkg-query -S "$path" || dpkg-query -S "${path#/usr}"; } 2>/dev/null | cut -d: -f1) || true
+  if [[ -n $owner && -f /usr/share/doc/$owner/copyright ]]; then
+    cp "/usr/share/doc/$owner/copyright" "$notices/$owner.txt"
+    echo "$2 is from $owner $(dpkg-query -W -f '${Version}\n' "$owner" | head -n 1)" >>"$notices/ORIGINS.txt"
+  else
+    echo "bundle: no licence was found for $1; add it before you pass the bundle on" >&2
+  fi
+}
+
+# add_library PATH NAME
+add_library() {
+  [[ ! -e $private/$2 ]] || return 0
+  is_elf "$(realpath -m "$1")" || fail "$1 is missing, or not a library"
+  install -m 644 "$1" "$private/$2"
+  add_notice "$1" "$2"
+  add_needs "$1" "$private/$2"
+}
+
+# add_needs ORIGINAL COPY. The drop-ins need only each other.
+add_needs() {
+  local need path needs_any=false
+  for need in $(patchelf --print-needed "$1"); do
+    [[ ! $need =~ $system_libraries && ! -e $root/lib/shunt/$need ]] || continue
+    path=$(ldd "$1" | sed -n "s|^\s*$need => \(/.*\) (0x.*|\1|p")
+    [[ -n $path ]] || fail "$1 needs $need, which was not found"
+    add_library "$path" "$need"
+    needs_any=true
+  done
+  if $needs_any; then point_to_private "$2"; fi
+}
+
+point_to_private() {
+  patchelf --set-rpath "\$ORIGIN/$(realpath --relative-to "$(dirname "$1")" "$private")" "$1"
+}
+
+command -v patchelf >/dev/null || fail "patchelf is not installed"
+mkdir -p "$notices"
+tar -C "$build" -cf - "$@" | tar -C "$root" -xf -
+cp "$(dirname "$0")/../../LICENSE" "$notices/shunt.txt"
+for file in "$@"; do
+  if is_elf "$build/$file"; then add_needs "$build/$file" "$root/$file"; fi
+done
+add_library "$openblas" libopenblas.so.0
+add_library "$hwloc" libhwloc.so.15
+point_to_private "$private/engine.so"
+
+glibc=$(find "$root" -type f -exec objdump -p {} + 2>/dev/null | grep -o 'GLIBC_[0-9.]*[0-9]' | sort -V | tail -n 1) || true
+tar -C "$stage" --owner=0 --group=0 --sort=name -czf "$stage/tarball" "$name"
+bytes=$(stat -c %s "$stage/tarball")
+((bytes < most_bytes)) || fail "it would have $((bytes / 1000000)) MB, and the limit is $((most_bytes / 1000000)) MB"
+mv "$stage/tarball" "$tarball"
+echo "  the bundle has $((bytes / 1000000)) MB, and needs glibc ${glibc#GLIBC_} or later"

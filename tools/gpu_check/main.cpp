@@ -1,0 +1,122 @@
+// The `gpu-check` command line.
+#include <getopt.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+#include "backends/library/vendor.hpp"
+#include "backends/system/private_files.hpp"
+#include "backends/system/text.hpp"
+#include "tools/command/failure.hpp"
+#include "tools/gpu_check/race.hpp"
+#include "tools/gpu_check/routines.hpp"
+#include "tools/gpu_check/runner.hpp"
+
+namespace shunt::tools {
+namespace {
+
+constexpr const char* help = R"(Usage: gpu-check [OPTIONS]
+Checks every routine that Shunt sends to the GPU against the CPU, and then races dgemm.
+
+  --cuda FOLDER  The CUDA libraries, or a toolkit's root (default: as Shunt finds them)
+  --blas FILE    The CPU's OpenBLAS (default: the system's, else the bundle's)
+  --size N       About the order of the checked matrices (default: {})
+  --largest N    The largest size in the race, which halves it down to 64 (default: {})
+  --turn-ms N    The length of each of a size's turns in the race (default: {})
+  --no-check     Only race
+  --no-race      Only check
+
+The exit status is 1 for a wrong result or an unusable GPU. No time affects it.
+)";
+
+int count_in(std::string_view text, const char* flag, int least, int most) {
+  const int64_t count = leading_number(text).value_or(0);
+  if (trimmed(text).find_first_not_of("0123456789") != std::string::npos || count < least || count > most) {
+    throw UsageError("{} {} is not valid: it accepts a whole number from {} to {}", flag, in_quotes(text),
+                     least, most);
+  }
+  return static_cast<int>(count);
+}
+
+std::string existing(const char* path, const char* flag) {
+  if (access(path, F_OK) != 0) throw UsageError("{} {}: {}", flag, path, std::strerror(errno));
+  return std::filesystem::absolute(path);
+}
+
+// Nothing after --help.
+std::optional<CheckOptions> parse(int argc, char** argv) {
+  constexpr std::array<option, 9> flags{{{"cuda", required_argument, nullptr, 'c'},
+                                         {"blas", required_argument, nullptr, 'b'},
+                                         {"size", required_argument, nullptr, 's'},
+                                         {"largest", required_argument, nullptr, 'l'},
+                                         {"turn-ms", required_argument, nullptr, 't'},
+                                         {"no-check", no_argument, nullptr, 'C'},
+                                         {"no-race", no_argument, nullptr, 'R'},
+                                         {"help", no_argument, nullptr, 'h'}}};
+  CheckOptions options;
+  for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags.data(), nullptr)) != -1;) {
+    switch (flag) {
+      case 'c': options.cuda = existing(optarg, "--cuda"); break;
+      case 'b': options.blas = existing(optarg, "--blas"); break;
+      case 's': options.size = count_in(optarg, "--size", 16, 8192); break;
+      case 'l': options.largest = count_in(optarg, "--largest", 64, 32768); break;
+      case 't': options.turn_ms = count_in(optarg, "--turn-ms", 1, 10'000); break;
+      case 'C': options.checks = false; break;
+      case 'R': options.races = false; break;
+      case 'h':
+        fmt::print(help, CheckOptions{}.size, CheckOptions{}.largest, CheckOptions{}.turn_ms);
+        return {};
+      default: throw UsageError("see gpu-check --help");
+    }
+  }
+  if (optind < argc) throw UsageError("{} is not an option: see gpu-check --help", in_quotes(argv[optind]));
+  if (!options.checks && !options.races) throw UsageError("--no-check and --no-race leave nothing to do");
+  return options;
+}
+
+std::string find_openblas(const std::string& named) {
+  LibraryFiles files = find_library_files(Vendor::openblas, named);
+  if (files.paths.empty() && named.empty()) files = find_library_files(Vendor::openblas, private_file(""));
+  if (files.paths.empty()) throw Failure("no OpenBLAS for the CPU: {}; name one with --blas", files.problem);
+  return files.paths.front();
+}
+
+// The check has a process of its own, so that this one never holds the card while others race on it.
+int check_and_race(CheckOptions options) {
+  options.blas = find_openblas(options.blas);
+  std::signal(SIGCHLD, SIG_DFL);
+  if (options.checks) {
+    const pid_t child = fork();
+    if (child == 0) return check_routines(options) ? 0 : failure_status;
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+      throw Failure("cannot start the check: {}", std::strerror(errno));
+    if (WIFSIGNALED(status)) throw Failure("the check crashed: {}", strsignal(WTERMSIG(status)));
+    if (status != 0) return failure_status;
+  }
+  return !options.races || race_dgemm(options) ? 0 : failure_status;
+}
+
+}  // namespace
+}  // namespace shunt::tools
+
+int main(int argc, char** argv) {
+  using namespace shunt::tools;
+  try {
+    if (argc > 1 && std::string_view(argv[1]) == runner_flag) {
+      run_contestant({argv + 2, argv + argc});
+      return 0;
+    }
+    const std::optional<CheckOptions> options = parse(argc, argv);
+    return options ? check_and_race(*options) : 0;
+  } catch (const UsageError& error) {
+    complain(error.what());
+    return usage_status;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return failure_status;
+  }
+}
