@@ -17,6 +17,8 @@ LIBC_ONLY_OBJECTS := $(call objects_of,shim/host/lookup.cpp shim/host/system_hos
   backends/system/loader.cpp backends/system/log.cpp)
 $(LIBC_ONLY_OBJECTS) $(call objects_of,$(call sources_in,shim/entry) shim/dispatch/request.cpp \
   shim/host/handlers.cpp): COMPILE_FLAGS += -fno-exceptions -fasynchronous-unwind-tables
+# The entry points rely on tail calls.
+$(call objects_of,$(call sources_in,shim/entry)): COMPILE_FLAGS += -O2 -foptimize-sibling-calls -fno-sanitize=all
 
 $(BUILD)/obj/shim/front/drop_in.o $(BUILD)/obj/shim/front/preload.o: shim/front/front.cpp
 	@mkdir -p $(@D)

@@ -1,6 +1,7 @@
 #include "backends/library/private_space.hpp"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <malloc.h>
 #include <unistd.h>
 
@@ -57,16 +58,15 @@ bool create_space() {
     space.problem = (new std::string(loader_error()))->c_str();
     return false;
   }
-  *static_cast<Bridge*>(dlsym(bridge, bridge_symbol)) = {malloc,
-                                                         calloc,
-                                                         realloc,
-                                                         free,
-                                                         posix_memalign,
-                                                         malloc_usable_size,
-                                                         pthread_key_create,
-                                                         pthread_key_delete,
-                                                         pthread_getspecific,
-                                                         pthread_setspecific};
+  // libc's own allocator, not the program's: a leak checker cannot see the pointers that this namespace
+  // holds.
+  void* libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+#define SHUNT_LIBC(function) reinterpret_cast<decltype(&(function))>(dlsym(libc, #function))
+  *static_cast<Bridge*>(dlsym(bridge, bridge_symbol)) = {
+      SHUNT_LIBC(malloc), SHUNT_LIBC(calloc),         SHUNT_LIBC(realloc),
+      SHUNT_LIBC(free),   SHUNT_LIBC(posix_memalign), SHUNT_LIBC(malloc_usable_size),
+      pthread_key_create, pthread_key_delete,         pthread_getspecific,
+      pthread_setspecific};
   *static_cast<char***>(dlsym(bridge, "environ")) = private_environment();
   space.use_locale = reinterpret_cast<decltype(&uselocale)>(dlsym(bridge, "uselocale"));
   return dlinfo(bridge, RTLD_DI_LMID, &space.id) == 0;

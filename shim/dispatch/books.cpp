@@ -75,7 +75,9 @@ void close_books() noexcept {
 
 void book(Slot& slot) noexcept try {
   const uint64_t calls = std::atomic_ref(slot.calls).load(std::memory_order_relaxed);
-  if ((calls == slot.booked_calls && slot.unbooked_ns == 0) || (slot.key.tag & tag::inside_blas) != 0) return;
+  if (calls < slot.booked_calls || (calls == slot.booked_calls && slot.unbooked_ns == 0) ||
+      (slot.key.tag & tag::inside_blas) != 0)
+    return;
   const double ns =
       slot.unbooked_ns + static_cast<double>(calls - std::min(slot.timed_calls, calls)) * slot.call_ns;
   const uint64_t unbooked_calls = calls - slot.booked_calls;

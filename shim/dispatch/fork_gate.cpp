@@ -45,7 +45,7 @@ void before_fork() {
     const int64_t settled_ns = now_ns() + settling_ns;
     const auto all_outside = [&] {
       return now_ns() > settled_ns &&
-             !any_other_thread([](ThreadState& each) { return each.innermost != nullptr; });
+             !any_other_thread([](ThreadState& each) { return each.innermost != nullptr || each.in_plan; });
     };
     if (!wait_until(all_outside, fork_patience_ns)) others_may_be_inside = true;
     if (!others_may_be_inside) stop_threads_of_system_host();
@@ -65,7 +65,7 @@ void after_fork_in_child() {
     thread_states.for_each([](ThreadState& each) {
       if (&each == this_thread) return;
       each.innermost = nullptr;
-      each.in_use = false;
+      each.in_plan = each.in_use = false;
     });
     unnoticed(reopen_books);
     runtime->continue_in_child(others_may_be_inside);

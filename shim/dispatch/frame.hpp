@@ -24,14 +24,17 @@ class Frame {
         outer_ = nullptr;
       }
     }
-    inner_tag_ = tag_ | tag::nested | (inside == Inside::forwarded ? tag::inside_blas : 0) |
-                 (inside == Inside::settled ? tag::settled : 0);
+    thread.context = inner_tag_ = tag_ | tag::nested | (inside == Inside::forwarded ? tag::inside_blas : 0) |
+                                  (inside == Inside::settled ? tag::settled : 0);
     thread.innermost.store(this, std::memory_order_relaxed);
     // A fork must either see this frame, or be seen by it.
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
   Frame(const Frame&) = delete;
-  [[gnu::always_inline]] ~Frame() { thread_.innermost.store(outer_, std::memory_order_release); }
+  [[gnu::always_inline]] ~Frame() {
+    thread_.context = tag_;
+    thread_.innermost.store(outer_, std::memory_order_release);
+  }
 
   // Adds all that a slot depends on besides the call itself.
   [[gnu::always_inline]] SlotKey in_context(SlotKey key) const {

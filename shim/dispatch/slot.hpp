@@ -1,6 +1,7 @@
 // What one thread remembers about one shape at one call site: where such calls go, and how many there were.
 #pragma once
 
+#include <array>
 #include <atomic>
 
 #include "backends/plan.hpp"
@@ -13,6 +14,7 @@ class Decision;
 
 // The parts of a key's tag, above 32 bits of flags and the symbol's id.
 namespace tag {
+inline constexpr uint64_t repeatable = 1;  // in a Repeat, which has no flags
 inline constexpr uint64_t host_only = uint64_t{1} << (32 + symbol_id_bits);
 inline constexpr uint64_t strided = host_only << 1;
 inline constexpr uint64_t nested = host_only << 2;
@@ -51,17 +53,25 @@ constexpr uint64_t pack_sizes(int64_t low, int64_t high) {
   return static_cast<uint32_t>(low) | static_cast<uint64_t>(high) << 32;
 }
 
+// The last call of a slot. Another with the same options and integers needs no checks and no search.
+struct Repeat {
+  uint64_t tag = 0;      // the symbol and the context; 0 if no call may be repeated
+  void* next = nullptr;  // gets the program's arguments as they are
+  std::array<int32_t, 10> integers{};
+};
+
 // Its thread writes it. The report reads it, so while there is one, all but `calls` and the times change only
 // under the bookkeeping mutex.
 struct alignas(64) Slot {
-  // All that a forwarded call touches is in the first cache line.
   SlotKey key;
   void* host_function = nullptr;
   const Plan* plan = &host_plan;
   uint64_t calls = 0;
   uint64_t quick_until = 0;  // from this count of calls on, they take the slow path
 
+  Repeat repeat;
   Memo memo;
+
   Decision* decision = nullptr;
   const Host* host = nullptr;
   uint64_t untimed_until = 0;
@@ -75,7 +85,9 @@ struct alignas(64) Slot {
   double call_ns = 0;
 
   [[gnu::always_inline]] bool is_quick() const { return calls < quick_until; }
-  [[gnu::always_inline]] void count() { std::atomic_ref(calls).store(calls + 1, std::memory_order_relaxed); }
+  [[gnu::always_inline]] void count(int change = 1) {
+    std::atomic_ref(calls).store(calls + change, std::memory_order_relaxed);
+  }
 };
 
 }  // namespace shunt

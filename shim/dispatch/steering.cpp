@@ -19,6 +19,7 @@ constexpr uint64_t interval_growth = 8;
 constexpr double outlier_ratio = 2;
 // No shorter call is ever split, so its plan does not depend on the number of threads.
 constexpr double shortest_split_ns = 400;
+constexpr double longest_quick_ns = 5000;
 
 // What reading the clock adds to a timing.
 double clock_cost_ns() {
@@ -52,16 +53,18 @@ void set_plan(Slot& slot, const Plan* plan) {
   if (plan == slot.plan) return;
   book_and_change(slot, [&] { slot.plan = plan; });
   slot.memo = {};
+  slot.repeat = {};
 }
 
-// The next `calls` calls go untimed. They take the quick path too, unless each needs a look at the thread
-// count that the program has set, or a larger stack.
+// The next `calls` calls go untimed. Short ones take the quick path too, unless they need a larger stack. For
+// the others, the slow path's look at the thread count that the program has set costs nothing that shows.
 void schedule(Slot& slot, const Request& request, uint64_t calls) {
   slot.untimed_until = calls == never ? never : slot.calls + calls;
   const bool promises_same_bits = slot.decision != nullptr && !learns(slot.decision);
+  const double longest_ns = promises_same_bits ? shortest_split_ns : longest_quick_ns;
   const bool watched = slot.plan->threads > 1 ||
                        (slot.plan != &host_plan && (slot.key.tag & tag::small_stack) != 0) ||
-                       (promises_same_bits && nominal_ns(*request.call) >= shortest_split_ns);
+                       (request.call != nullptr && nominal_ns(*request.call) >= longest_ns);
   slot.quick_until = watched ? 0 : slot.untimed_until;
 }
 
@@ -72,6 +75,7 @@ Slot& admit(ThreadState& thread, const SlotKey& key, const Request& request) {
     set[1] = set[0];
     set[0] = {.key = key,
               .host_function = binding.function,
+              .repeat = {},
               .memo = {},
               .host = binding.host,
               .situation = {.threads = 0},

@@ -64,7 +64,7 @@ ThreadState* adopt_this_thread() noexcept {
         thread_states.find([](ThreadState& each) { return !each.in_use && !each.in_use.exchange(true); });
     if (state == nullptr) state = new_state();
     if (state == nullptr) return;
-    state->tag = has_small_stack() ? tag::small_stack : 0;
+    state->context = state->tag = has_small_stack() ? tag::small_stack : 0;
     if (has_exit_key) pthread_setspecific(exit_key, state);
     this_thread = state;
   });

@@ -12,7 +12,9 @@ class Frame;
 
 // When its thread ends, it passes to the next new thread with its slots and their counts.
 struct alignas(64) ThreadState {
-  explicit ThreadState(std::span<Slot> slots) : slots(slots), set_mask(slots.size() - 2) {}
+  explicit ThreadState(std::span<Slot> slots) : slots(slots), set_mask(slots.size() - 2) {
+    recent.fill(slots.data());
+  }
 
   // A key has two places, the newer first.
   [[gnu::always_inline]] Slot* set_of(const SlotKey& key) const {
@@ -26,10 +28,20 @@ struct alignas(64) ThreadState {
     return set[1].key == key ? set + 1 : nullptr;
   }
 
+  // The slot that a site used last, or some other.
+  [[gnu::always_inline]] Slot*& recent_slot(const void* site) {
+    const auto address = reinterpret_cast<uintptr_t>(site);
+    return recent[static_cast<uint8_t>(address + (address >> 8))];
+  }
+
+  std::array<Slot*, 256> recent{};
   std::span<Slot> slots;
   size_t set_mask;
   std::atomic<const Frame*> innermost{nullptr};
+  std::atomic<bool> in_plan{false};  // stands for a frame around a repeated plan
   uint64_t tag = 0;
+  uint64_t context = 0;  // `tag`, and what the innermost frame adds
+  Slot* repeating = nullptr;
   char* spare_stack_top = nullptr;
   std::atomic<bool> in_use{true};
 };

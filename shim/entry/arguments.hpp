@@ -41,11 +41,29 @@ struct Parameters {
     return abi == Abi::cblas && is_scalar(arg) && (arg >= Arg::real_alpha || !is_complex(routine.precision));
   }
 
+  // Whether parameter `i` is an option or an integer, and how many such stand before it.
+  static constexpr bool is_discrete(size_t i) { return role(i) <= Arg::liwork; }
+  static constexpr size_t discrete_before(size_t i) {
+    return i == 0 ? 0 : discrete_before(i - 1) + (is_discrete(i - 1) ? 1 : 0);
+  }
+
+  static constexpr size_t words_before(size_t i) {
+    return i == 0 ? 0 : words_before(i - 1) + (is_real_value(role(i - 1)) ? 0 : 1);
+  }
+
   // An integer keeps its whole register, for a host whose integers are 64-bit.
   template <size_t I>
-  using Type =
-      std::conditional_t<is_real_value(role(I)), Real<routine.precision>,
-                         std::conditional_t<abi == Abi::cblas && role(I) <= Arg::liwork, int64_t, void*>>;
+  using Type = std::conditional_t<is_real_value(role(I)), Real<routine.precision>,
+                                  std::conditional_t<abi == Abi::cblas && is_discrete(I), int64_t, void*>>;
+
+  template <size_t I>
+  [[gnu::always_inline]] static int32_t discrete_value(Type<I> value) {
+    if constexpr (abi == Abi::cblas) {
+      return static_cast<int32_t>(value);
+    } else {
+      return *static_cast<const std::conditional_t<is_flag(role(I)), uint8_t, int32_t>*>(value);
+    }
+  }
 };
 
 // Integers are read as 32 bits. For a host with wider ones, that serves only the report.
@@ -63,11 +81,14 @@ struct Arguments {
       // Flags are checked where the caller put them.
       if (bad.row_major && (is_good_flag(Form::role(I + 1)) && ...)) Form::operation.from_row_major(call);
     }
-    if (bad.position == 0) bad.position = first_bad_argument<R>(call);
   }
   Arguments(const Arguments&) = delete;
 
-  // Whether a plan may take the call.
+  [[gnu::always_inline]] void check() {
+    if (bad.position == 0) bad.position = first_bad_argument<R>(call);
+  }
+
+  // Whether a plan may take the call, once it is checked.
   [[gnu::always_inline]] bool is_plannable() const {
     return bad.position == 0 && !call.conjugated && call.n >= 0 && is_ordinary(call);
   }
@@ -87,14 +108,12 @@ struct Arguments {
     if constexpr (I < Form::first) {
       bad.row_major = static_cast<int32_t>(value) == row_major;
       if (!bad.row_major && static_cast<int32_t>(value) != column_major) bad.position = BadArgument::layout;
-    } else if constexpr (is_flag(arg) && abi == Abi::cblas) {
-      flag_field(call, arg) = cblas_letter(arg, static_cast<int32_t>(value));
     } else if constexpr (is_flag(arg)) {
-      flag_field(call, arg) = upper_case(*static_cast<const char*>(value));
-    } else if constexpr (is_integer(arg) && abi == Abi::cblas) {
-      integer_field(call, arg) = static_cast<int32_t>(value);
+      const int32_t option = Form::template discrete_value<I>(value);
+      flag_field(call, arg) =
+          abi == Abi::cblas ? cblas_letter(arg, option) : upper_case(static_cast<char>(option));
     } else if constexpr (is_integer(arg)) {
-      integer_field(call, arg) = *static_cast<const int32_t*>(value);
+      integer_field(call, arg) = Form::template discrete_value<I>(value);
     } else if constexpr (Form::is_real_value(arg)) {
       scalar_field(call, arg) = &((arg == Arg::alpha || arg == Arg::real_alpha ? alpha : beta) = value);
     } else if constexpr (is_scalar(arg)) {
@@ -105,7 +124,7 @@ struct Arguments {
   }
 
   Real<Form::routine.precision> alpha, beta;
-  LapackArguments lapack;
+  std::conditional_t<Form::operation.level == Level::lapack, LapackArguments, char> lapack;
 };
 
 // Whether libraries differ on a refused argument, so that the host should judge it. LAPACK's are its own too.

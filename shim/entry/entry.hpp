@@ -26,6 +26,16 @@ namespace shunt {
   return key;
 }
 
+// The arguments that are not floating-point values, as x86-64 passes them.
+struct Words {
+  std::array<void*, 6> in_registers;
+  void* const* on_stack;
+
+  [[gnu::always_inline]] void* operator[](size_t i) const {
+    return i < in_registers.size() ? in_registers[i] : on_stack[i - in_registers.size()];
+  }
+};
+
 template <size_t R, Abi abi, class = std::make_index_sequence<Parameters<R, abi>::count>,
           class = std::make_index_sequence<abi == Abi::fortran ? routines[R].operation->args.flags() : 0>>
 struct Entry;
@@ -40,34 +50,108 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>> {
   // What a plan's result needs room for.
   using Stored = std::conditional_t<std::is_void_v<Value>, char, Value>;
 
-  static Value enter(Type<I>... values) { return dispatch(__builtin_return_address(0), values...); }
+  // Stands for a function of `Type<I>...`. It names only the registers, since GCC would copy the arguments on
+  // the stack out and back. Its way out is a tail call, so the next function finds all as the program left
+  // it.
+  static void enter(void* a, void* b, void* c, void* d, void* e, void* f, double x, double y) {
+    const Words words{{a, b, c, d, e, f}, static_cast<void* const*>(__builtin_dwarf_cfa())};
+    const Slot* slot = repeated_slot(__builtin_return_address(0), words);
+    void* next = slot != nullptr ? slot->repeat.next : reinterpret_cast<void*>(search_from_caller);
+    reinterpret_cast<decltype(&enter)>(next)(a, b, c, d, e, f, x, y);
+  }
 
-  [[gnu::always_inline, gnu::flatten]] static Value dispatch(const void* site, Type<I>... values) {
+  // Finds the slot by the call's shape.
+  [[gnu::always_inline, gnu::flatten]] static Value search(const void* site, Type<I>... values) {
     ThreadState* thread = this_thread;
-    const Arguments<R, abi> seen(std::index_sequence<I...>{}, values...);
+    Arguments<R, abi> seen(std::index_sequence<I...>{}, values...);
+    seen.check();
+    Slot* slot = nullptr;
     if (thread != nullptr && seen.bad.position == 0) [[likely]] {
-      const SlotKey key = key_of(seen.call, seen.is_plannable(), Form::symbol, site);
+      const bool plannable = seen.is_plannable();
       const Frame frame(*thread, site, Form::symbol.inside);
-      if (Slot* slot = thread->find(frame.in_context(key)); slot != nullptr && slot->is_quick()) [[likely]] {
-        const Plan* plan = slot->plan;
-        if (plan == &host_plan) {
-          slot->count();
-          return forward(slot->host_function, values...);
-        }
-        // Read again, so that a forwarded call never has to store a `Call`.
-        Arguments<R, abi> arguments(std::index_sequence<I...>{}, values...);
-        Stored result;
-        expect_result(arguments.call, result);
-        if (plan->run(*plan, arguments.call, slot->memo)) [[likely]] {
-          slot->count();
-          return planned_value(result);
-        }
+      slot = thread->find(frame.in_context(key_of(seen.call, plannable, Form::symbol, site)));
+      if (slot != nullptr && !slot->is_quick()) slot = nullptr;
+      if (slot != nullptr) [[likely]] {
+        slot->count();
+        if (plannable) allow_repeats(*thread, *slot, frame, values...);
+        if (slot->plan == &host_plan) return forward(slot->host_function, values...);
       }
     }
-    return dispatch_slowly(values..., site);
+    if (slot == nullptr) return dispatch_slowly(values..., site);
+    thread->repeating = slot;
+    return run_again(values...);
   }
 
  private:
+  static constexpr uint64_t own_tag = uint64_t{Form::symbol.id} << 32 | tag::repeatable;
+
+  [[gnu::noipa, gnu::flatten]] static Value search_from_caller(Type<I>... values) {
+    return search(__builtin_return_address(0), values...);
+  }
+
+  template <size_t J>
+  [[gnu::always_inline]] static bool repeats(const Repeat& repeat, const Words& words) {
+    if constexpr (Form::is_discrete(J)) {
+      constexpr size_t word = Form::words_before(J);
+      const auto value = reinterpret_cast<Type<J>>(words[word]);
+      return std::get<Form::discrete_before(J)>(repeat.integers) == Form::template discrete_value<J>(value);
+    }
+    return true;
+  }
+
+  template <size_t J>
+  [[gnu::always_inline]] static void remember(Repeat& repeat, Type<J> value) {
+    if constexpr (Form::is_discrete(J)) {
+      std::get<Form::discrete_before(J)>(repeat.integers) = Form::template discrete_value<J>(value);
+    }
+  }
+
+  // Counts the call if it repeats the last one from its site.
+  [[gnu::always_inline]] static Slot* repeated_slot(const void* site, const Words& words) {
+    ThreadState* thread = this_thread;
+    if (thread == nullptr) return nullptr;
+    Slot* slot = thread->recent_slot(site);
+    const uint64_t context = thread->context | switches.tag.load(std::memory_order_relaxed);
+    if (slot->key.site != site || slot->repeat.tag != (own_tag | context) ||
+        !(repeats<I>(slot->repeat, words) && ...) || !slot->is_quick()) {
+      return nullptr;
+    }
+    slot->count();
+    return thread->repeating = slot;
+  }
+
+  // A repeat jumps to the host without a frame, so only to one that makes no calls of its own.
+  [[gnu::always_inline]] static void allow_repeats(ThreadState& thread, Slot& slot, const Frame& frame,
+                                                   Type<I>... values) {
+    const bool planned = slot.plan != &host_plan;
+    const bool is_leaf = abi == Abi::fortran ? Form::operation.level != Level::lapack
+                                             : slot.host != nullptr && slot.host->vendor == Vendor::openblas;
+    if (!planned && !is_leaf) return;
+    slot.repeat.tag = own_tag | (frame.in_context({}).tag & ~tag::forking);
+    slot.repeat.next = planned ? reinterpret_cast<void*>(run_again) : slot.host_function;
+    (remember<I>(slot.repeat, values), ...);
+    thread.recent_slot(slot.key.site) = &slot;
+  }
+
+  // Runs a valid call that has been counted by the plan of the thread's `repeating` slot.
+  [[gnu::noipa, gnu::flatten]] static Value run_again(Type<I>... values) {
+    ThreadState& thread = *this_thread;
+    Slot& slot = *thread.repeating;
+    Arguments<R, abi> arguments(std::index_sequence<I...>{}, values...);
+    Stored result;
+    expect_result(arguments.call, result);
+    const bool ordinary = is_ordinary(arguments.call);
+    thread.in_plan.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    const bool forking = (switches.tag.load(std::memory_order_relaxed) & tag::forking) != 0;
+    const bool done = ordinary && !forking && slot.plan->run(*slot.plan, arguments.call, slot.memo);
+    thread.in_plan.store(false, std::memory_order_release);
+    if (done) [[likely]]
+      return planned_value(result);
+    slot.count(-1);
+    return dispatch_slowly(values..., slot.key.site);
+  }
+
   [[gnu::always_inline]] static Value forward(void* function, Type<I>... values) {
     return reinterpret_cast<Value (*)(Type<I>..., decltype(F)...)>(function)(values..., (F * 0 + 1)...);
   }
@@ -86,6 +170,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>> {
 
   [[gnu::noinline, gnu::cold]] static Value dispatch_slowly(Type<I>... values, const void* site) {
     Arguments<R, abi> arguments(std::index_sequence<I...>{}, values...);
+    arguments.check();
     Stored result{};
     expect_result(arguments.call, result);
     const auto to_host = [&](void* function) {

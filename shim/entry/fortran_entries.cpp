@@ -26,7 +26,7 @@ template <size_t R>
 Result<R> enter_complex_dot(void* a, void* b, void* c, void* d, void* e, void* f) {
   const void* site = __builtin_return_address(0);
   constexpr Symbol symbol = symbol_of(routines[R], Abi::fortran);
-  if (!hides_result(site, symbol)) return Entry<R, Abi::fortran>::dispatch(site, a, b, c, d, e);
+  if (!hides_result(site, symbol)) return Entry<R, Abi::fortran>::search(site, a, b, c, d, e);
   const Call call{.routine = &routines[R], .n = *static_cast<const int32_t*>(b)};
   serve({symbol, key_of(call, false, symbol, site), shape_of(call)}, [&](void* function) {
     reinterpret_cast<void (*)(void*, void*, void*, void*, void*, void*)>(function)(a, b, c, d, e, f);
