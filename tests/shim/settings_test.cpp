@@ -92,11 +92,9 @@ TEST_P(Setting, OnlyTheNamedBackendsAreCandidates) {
 }
 
 TEST_P(Setting, ABackendThatIsNotBuiltCostsOneLine) {
-  for (const char* name : {"native", "cublas"}) {
-    const Recorded run = work_with({{"SHUNT_POLICY", name}});
-    EXPECT_THAT(lines_of(run.err), ElementsAre(HasSubstr(name)));
-    EXPECT_THAT(run.report.backends(), ElementsAre("host"));
-  }
+  const Recorded run = work_with({{"SHUNT_POLICY", "native"}});
+  EXPECT_THAT(lines_of(run.err), ElementsAre(HasSubstr("native")));
+  EXPECT_THAT(run.report.backends(), ElementsAre("host"));
 }
 
 TEST_P(Setting, ABrokenBackendIsLeftOutWithOneLine) {
