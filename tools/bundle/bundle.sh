@@ -14,7 +14,7 @@ name=$(basename "$tarball" .tar.gz)
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 root=$stage/$name
-private=$root/lib/shunt/private
+bundled=$root/lib/shunt/bundled
 notices=$root/share/shunt/licenses
 
 fail() {
@@ -39,11 +39,11 @@ add_notice() {
 
 # add_library PATH NAME
 add_library() {
-  [[ ! -e $private/$2 ]] || return 0
+  [[ ! -e $bundled/$2 ]] || return 0
   is_elf "$(realpath -m "$1")" || fail "$1 is missing, or not a library"
-  install -m 644 "$1" "$private/$2"
+  install -m 644 "$1" "$bundled/$2"
   add_notice "$1" "$2"
-  add_needs "$1" "$private/$2"
+  add_needs "$1" "$bundled/$2"
 }
 
 # add_needs ORIGINAL COPY. The drop-ins need only each other.
@@ -56,15 +56,15 @@ add_needs() {
     add_library "$path" "$need"
     needs_any=true
   done
-  if $needs_any; then point_to_private "$2"; fi
+  if $needs_any; then point_to_bundled "$2"; fi
 }
 
-point_to_private() {
-  patchelf --set-rpath "\$ORIGIN/$(realpath --relative-to "$(dirname "$1")" "$private")" "$1"
+point_to_bundled() {
+  patchelf --set-rpath "\$ORIGIN/$(realpath --relative-to "$(dirname "$1")" "$bundled")" "$1"
 }
 
 command -v patchelf >/dev/null || fail "patchelf is not installed"
-mkdir -p "$notices"
+mkdir -p "$bundled" "$notices"
 tar -C "$build" -cf - "$@" | tar -C "$root" -xf -
 cp "$(dirname "$0")/../../LICENSE" "$notices/shunt.txt"
 for file in "$@"; do
@@ -72,7 +72,7 @@ for file in "$@"; do
 done
 add_library "$openblas" libopenblas.so.0
 add_library "$hwloc" libhwloc.so.15
-point_to_private "$private/engine.so"
+point_to_bundled "$root/lib/shunt/private/engine.so"
 
 glibc=$(find "$root" -type f -exec objdump -p {} + 2>/dev/null | grep -o 'GLIBC_[0-9.]*[0-9]' | sort -V | tail -n 1) || true
 tar -C "$stage" --owner=0 --group=0 --sort=name -czf "$stage/tarball" "$name"

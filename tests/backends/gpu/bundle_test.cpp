@@ -39,17 +39,17 @@ TEST_F(Bundle, NeedsOnlyGlibcAndLibgccFromTheSystem) {
 
 TEST_F(Bundle, RunsAProgramOnItsOwnOpenBlasAndHwloc) {
   const Outcome outcome = run({.argv = {in_bundle("bin/shunt"), "run", "--policy", "openblas", "--threads",
-                                        "2", "--backends", "openblas=" + in_bundle("lib/shunt/private"),
+                                        "2", "--backends", "openblas=" + in_bundle("lib/shunt/bundled"),
                                         fixture("calls"), "gemm", "256", "256", "256", "2", "maps"}});
   EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("private/libopenblas.so.0"), HasSubstr("private/libhwloc.so.15")));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("bundled/libopenblas.so.0"), HasSubstr("bundled/libhwloc.so.15")));
 }
 
 TEST_F(Bundle, GpuCheckChecksAndRaces) {
   SKIP_WITHOUT_TOOLKIT();
   const Outcome outcome =
       run({.argv = {in_bundle("bin/gpu-check"), "--cuda", double_folder(), "--size=40", "--largest=128",
-                    "--turn-ms=1", "--blas", in_bundle("lib/shunt/private")}});
+                    "--turn-ms=1", "--blas", in_bundle("lib/shunt/bundled")}});
   EXPECT_EQ(outcome.status, 0) << outcome;
   const auto lines = lines_of(outcome.out);
   EXPECT_THAT(lines, Contains(testing::EndsWith(" ok")).Times(30 + 16));

@@ -167,5 +167,19 @@ TEST_F(GpuFailure, TheChildOfAForkStaysOffTheCard) {
   EXPECT_TRUE(completes(problem));
 }
 
+// The double aborts if it is called after its own exit handlers, which run before this earlier one.
+TEST_F(GpuFailure, AnEarlierExitHandlerStaysOffTheCard) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  static std::function<void()> at_exit;
+  Problem problem(shape("dgemm", "NN", 8, 8, 8), awkward);
+  const auto start_and_exit = [&] {
+    at_exit = [&] { _exit(declines(problem) ? 0 : 1); };
+    std::atexit([] { at_exit(); });
+    start({}, true);
+    std::exit(2);
+  };
+  EXPECT_EXIT(start_and_exit(), testing::ExitedWithCode(0), "the process is exiting");
+}
+
 }  // namespace
 }  // namespace shunt::test

@@ -159,6 +159,19 @@ TEST_F(GpuModule, StaticNeverTakesTheHybridPlan) {
   EXPECT_STRNE(fixed_choice(key, roster)->algorithm, "hybrid");
 }
 
+TEST_F(GpuModule, StaticGoesByTheCardItselfFromTheFirstCall) {
+  const auto first_choice = [&](int64_t fp64_ratio) {
+    cuda->fp64_ratio = fp64_ratio;
+    Settings settings;
+    settings.backends = {{"cublas", double_folder()}};
+    const Situation many_cores{.host_threads = 64, .threads = 64};
+    const DecisionKey key{ShapeClass(shape("dgemm", "NN", 16000, 16000, 16000)), many_cores, {Mode::fixed}};
+    return std::string(fixed_choice(key, Roster(settings))->algorithm);
+  };
+  EXPECT_EQ(first_choice(2), "tiles");
+  EXPECT_EQ(first_choice(64), host_plan.algorithm);
+}
+
 TEST_F(GpuModule, TakesAFolderALibraryInItOrAToolkit) {
   const TempDir root;
   fs::create_directory_symlink(double_folder(), root / "lib64");

@@ -92,13 +92,15 @@ TEST_P(WithDouble, ADriverWithoutACardCostsOneLine) {
   EXPECT_THAT(run.report.backends(), ElementsAre("host"));
 }
 
-// The double aborts if a child touches it, or if it is called after its exit handlers.
-TEST_P(WithDouble, ForksAndExitHandlersUseTheCpu) {
-  for (const auto& argv :
-       {steps("calls", "gemm 30 30 30 1 fork gemm 30 30 30 2 solve 20"), steps("lifetime")}) {
-    const Recorded run = record(GetParam(), {.argv = argv, .env = with_double("cublas")});
-    EXPECT_THAT(run.err, HasSubstr(argv.size() > 1 ? "child of a fork" : "exiting"));
-  }
+// The double aborts if a child touches it.
+TEST_P(WithDouble, TheChildOfAForkUsesTheCpu) {
+  const Recorded run = calls("gemm 30 30 30 1 fork gemm 30 30 30 2 solve 20", with_double("cublas"));
+  EXPECT_THAT(lines_of(run.err), ElementsAre(HasSubstr("child of a fork")));
+}
+
+TEST_P(WithDouble, ConstructorsAndExitHandlersGetRightResults) {
+  const Recorded run = record(GetParam(), {.argv = steps("lifetime"), .env = with_double("cublas")});
+  EXPECT_GT(run.report.calls(gpu_gemm), 0) << run.report;
 }
 
 TEST_P(WithDouble, RanksTakeTheCardsInTurnAndShareTheirMemory) {
