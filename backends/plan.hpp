@@ -8,7 +8,8 @@ namespace shunt {
 class Backend;
 
 // What a plan may keep between one thread's calls of one shape class. It starts empty, and can be dropped at
-// any time. For a gemm whose sizes are all under this, the calls have exactly the same sizes and flags.
+// any time. For a gemm or syrk whose sizes are all under this, the calls have exactly the same sizes and
+// flags.
 inline constexpr int64_t longest_memo_side = 256;
 struct Memo {
   const void* kernel = nullptr;
@@ -24,7 +25,8 @@ struct Plan {
   const char* algorithm = "";
   int threads = 1;
   Run run = nullptr;
-  int setup_ns = 0;  // paid once for each exact shape, and only so many shapes can be set up
+  int setup_ns = 0;             // paid once for each exact shape, and only so many shapes can be set up
+  const Plan* inner = nullptr;  // for a rewrite, the plan of the other routine
 
   bool operator==(const Plan&) const = default;
 };

@@ -5,6 +5,7 @@
 
 #include "backends/library/private_space.hpp"
 #include "backends/library/probe.hpp"
+#include "backends/machine/cpu.hpp"
 #include "backends/routine/fortran_call.hpp"
 #include "backends/routine/table.hpp"
 #include "backends/split/split.hpp"
@@ -12,6 +13,18 @@
 
 namespace shunt {
 namespace {
+
+// On AMD processors with AVX-512, BLIS 0.9 takes its AVX2 or plain C kernels. It would abort if asked for
+// kernels that it was built without, so this is only for the system's build, and before its first call.
+void prefer_avx512_in_blis(const SymbolLookup& find) {
+  const auto name_of = reinterpret_cast<const char* (*)(int)>(find("bli_arch_string"));
+  if (is_intel() || vector_unit() != VectorUnit::avx512 || name_of == nullptr ||
+      find("bli_info_get_version_str") == nullptr)
+    return;
+  const std::string_view version = reinterpret_cast<const char* (*)()>(find("bli_info_get_version_str"))();
+  if (!version.starts_with("0.9") || name_of(0) != std::string_view("skx")) return;
+  reinterpret_cast<decltype(&setenv)>(find("setenv"))("BLIS_ARCH_TYPE", "0", 0);
+}
 
 class LibraryBackend final : public SerialBackend {
  public:
@@ -70,6 +83,7 @@ class LibraryBackend final : public SerialBackend {
     const auto find = [&](const char* name) { return symbol_from(library.handle, name); };
     if (find("shunt_version") != nullptr) return paths_.front() + " is Shunt itself";
     if (find("dgemm_") == nullptr) return paths_.front() + " is not a BLAS: it has no dgemm_";
+    if (paths_.front().starts_with(SHUNT_SYSTEM_LIBDIR "/blis-")) prefer_avx512_in_blis(find);
     if (probe_integer_width(find) == IntegerWidth::bits64) return paths_.front() + " has 64-bit integers";
     for (const Routine& routine : routines) {
       void* function = find((std::string(routine.name) + "_").c_str());

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "backends/library/bridge.hpp"
+#include "backends/machine/cpu.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/once.hpp"
 #include "backends/system/private_files.hpp"
@@ -42,6 +43,13 @@ char** private_environment() {
     const std::string_view text = *entry;
     if (std::ranges::any_of(dropped, [&](auto prefix) { return text.starts_with(prefix); })) continue;
     if (char* copy = strdup(*entry)) entries.push_back(copy);
+  }
+  // An OpenBLAS that is older than the processor would fall back to its SSE3 kernels. The first entry counts.
+  if (vector_unit() != VectorUnit::basic) {
+    const char* core = vector_unit() == VectorUnit::avx512 ? "OPENBLAS_CORETYPE=SkylakeX"
+                       : is_intel()                        ? "OPENBLAS_CORETYPE=Haswell"
+                                                           : "OPENBLAS_CORETYPE=Zen";
+    entries.push_back(const_cast<char*>(core));
   }
   entries.push_back(nullptr);
   return entries.data();

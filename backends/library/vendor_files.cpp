@@ -5,6 +5,7 @@
 
 #include "backends/library/vendor.hpp"
 #include "backends/system/loader.hpp"
+#include "backends/system/private_files.hpp"
 #include "backends/system/text.hpp"
 
 namespace shunt {
@@ -53,6 +54,7 @@ std::vector<std::string> usual_folders(Vendor vendor) {
   add_variable("CONDA_PREFIX", "/lib");
   add_variable("LD_LIBRARY_PATH", "");
   add_system({""});
+  folders.push_back(private_file("../bundled"));
   return folders;
 }
 

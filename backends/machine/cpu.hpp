@@ -33,6 +33,7 @@ class FloatState {
 
   // The same modes, with no trap enabled and no flag raised.
   FloatState quiet() const { return FloatState((bits_ | trap_masks) & ~flags); }
+  FloatState with_no_flags() const { return FloatState(bits_ & ~flags); }
   FloatState with_flags_of(FloatState other) const { return FloatState(bits_ | (other.bits_ & flags)); }
 
   bool operator==(const FloatState&) const = default;

@@ -3,10 +3,9 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <utility>
 
-#include "backends/routine/fields.hpp"
+#include "backends/routine/scalars.hpp"
 
 namespace shunt {
 
@@ -65,14 +64,6 @@ template <size_t R>
     }
     (std::make_index_sequence<operation.args.size()>{});
   }
-}
-
-// Compares bits, so that a signalling NaN raises no flag.
-[[gnu::always_inline]] inline bool is_zero(const void* scalar, Precision precision) {
-  uint64_t bits[2] = {0, 0};
-  with_element_type(precision, [&](auto zero) { std::memcpy(bits, scalar, sizeof zero); });
-  const uint64_t magnitude = is_single(precision) ? 0x7fffffff7fffffff : 0x7fffffffffffffff;
-  return ((bits[0] | bits[1]) & magnitude) == 0;
 }
 
 constexpr Precision real_precision(Precision p) { return is_single(p) ? Precision::s : Precision::d; }

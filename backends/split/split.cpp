@@ -12,6 +12,8 @@ namespace {
 // Handing a tile to a spinning worker and hearing back, and a little more for each further one.
 constexpr double fork_join_ns = 450;
 constexpr double per_worker_ns = 60;
+// Two threads that write one column fight over the lines near their border: 30 to 100 ns on Zen 5.
+constexpr double shared_column_ns = 30;
 // Below about a microsecond of work for each thread, no split has won.
 constexpr double least_tile_flops_and_bytes = 32'000;
 constexpr int64_t least_tile_length = 4;
@@ -89,7 +91,11 @@ class Offers {
     }
     const Call tile = first_tile(call_, axis, threads);
     const char* name = call_.operation().level == Level::blas1 ? "parts" : direction.name;
-    if (threads > 1) add(name, threads, direction.run, backend_.demand(tile), partial_bytes);
+    const bool shares_columns = threads > 1 && axis == Arg::m && !call_.is(op::gemv);
+    const double sharing_ns = shares_columns ? shared_column_ns * static_cast<double>(call_.n) : 0;
+    Demand whole = backend_.demand(tile);
+    whole.fixed_ns += sharing_ns;
+    if (threads > 1) add(name, threads, direction.run, whole, partial_bytes);
 
     if (!call_.is(op::gemm)) return;
     const int64_t length = integer_field(tile, axis);
@@ -98,6 +104,7 @@ class Offers {
     Demand demand =
         repeated(backend_.demand(narrowed(tile, axis, step)), product(length, 1) / product(step, 1));
     demand.resident_bytes = bytes_of(tile);
+    demand.fixed_ns += sharing_ns;
     add(direction.strips_name, threads, direction.run_strips, demand, partial_bytes);
   }
 

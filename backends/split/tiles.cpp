@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "backends/pool/pool.hpp"
+#include "backends/routine/scalars.hpp"
 #include "backends/split/slice.hpp"
 
 namespace shunt {
@@ -14,16 +15,6 @@ namespace {
 // Up to a million multiply-adds, OpenBLAS's AVX-512 kernels work in place, without packing.
 constexpr int64_t strip_multiply_adds = 1'000'000;
 constexpr int64_t cache_line_bytes = 64;
-
-// These serve as real and as complex scalars.
-constexpr float single_constants[] = {1, 0, 0};
-constexpr double double_constants[] = {1, 0, 0};
-const void* one_of(Precision p) {
-  return is_single(p) ? static_cast<const void*>(single_constants) : double_constants;
-}
-const void* zero_of(Precision p) {
-  return is_single(p) ? static_cast<const void*>(single_constants + 1) : double_constants + 1;
-}
 
 // At 32 bytes of multiply-adds a nanosecond, and five times that where operands are reused.
 int64_t rough_tile_ns(const Call& call, int tiles) {

@@ -1,11 +1,9 @@
 #include "backends/xsmm/xsmm_backend.hpp"
 
 #include <array>
-#include <bit>
-#include <cstring>
 
-#include "backends/routine/check.hpp"
 #include "backends/xsmm/kernels.hpp"
+#include "backends/xsmm/operands.hpp"
 
 namespace shunt {
 namespace {
@@ -19,45 +17,11 @@ constexpr int generation_ns = 25'000;
 // On the caller's stack, which may be small.
 constexpr size_t scratch_bytes = 16 << 10;
 
-// The program's arrays may be aligned to 4 bytes only.
-template <class T>
-using Loose [[gnu::aligned(4)]] = T;
+// The real numbers in an element.
+constexpr int64_t parts(Precision p) { return is_complex(p) ? 2 : 1; }
 
-// Compares bits, so that a signalling NaN raises no flag.
-template <class T>
-bool is_one(const void* scalar) {
-  constexpr auto one = std::bit_cast<std::array<char, sizeof(T)>>(T{1});
-  return std::memcmp(scalar, one.data(), one.size()) == 0;
-}
-
-// The kernels know no alpha and no transposed A, so both go into a copy of A.
-template <class T>
-[[gnu::target("avx2")]] void copy_scaled(const Call& call, T* __restrict copy) {
-  const auto* a = static_cast<const Loose<T>*>(call.a.data);
-  const T alpha = *static_cast<const Loose<T>*>(call.alpha);
-  const int64_t m = call.m, k = call.k, lda = call.a.ld;
-  if (call.trans_a == 'N') {
-    for (int64_t l = 0; l < k; ++l) {
-#pragma omp simd
-      for (int64_t i = 0; i < m; ++i) copy[i + l * m] = alpha * a[i + l * lda];
-    }
-  } else {
-    for (int64_t l = 0; l < k; ++l) {
-#pragma omp simd
-      for (int64_t i = 0; i < m; ++i) copy[i + l * m] = alpha * a[l + i * lda];
-    }
-  }
-}
-
-template <class T>
-[[gnu::target("avx2")]] void scale_output(const Call& call) {
-  const T beta = *static_cast<const Loose<T>*>(call.beta);
-  const int64_t m = call.m;
-  for (int64_t j = 0; j < call.n; ++j) {
-    auto* column = static_cast<Loose<T>*>(call.c.data) + j * call.c.ld;
-#pragma omp simd
-    for (int64_t i = 0; i < m; ++i) column[i] *= beta;
-  }
+constexpr size_t copy_bytes(const Call& call, Precision p) {
+  return call.m * call.k * element_bytes(p) * parts(p);
 }
 
 // The kernels leave the upper halves of the vector registers in use, which slows the program's SSE code.
@@ -66,10 +30,14 @@ inline void run_kernel(const Kernel& kernel, const void* a, const Call& call) {
   asm volatile("vzeroupper");
 }
 
-template <class T>
+template <Precision P>
 [[gnu::noinline]] void run_on_copy(const Kernel& kernel, const Call& call) {
-  alignas(64) T copy[scratch_bytes / sizeof(T)];
-  copy_scaled(call, copy);
+  alignas(64) Real<P> copy[scratch_bytes / sizeof(Real<P>)];
+  if constexpr (is_complex(P)) {
+    copy_expanded(call, !is_one(call.alpha, P), copy);
+  } else {
+    copy_scaled(call, copy);
+  }
   run_kernel(kernel, copy, call);
 }
 
@@ -82,19 +50,21 @@ class XsmmBackend final : public Backend {
   }
 
   void offer(const Call& call, int /*threads*/, std::vector<Offer>& offers) override {
-    if (!call.is(op::gemm) || is_complex(call.precision()) || !is_small(call)) return;
-    const bool single = is_single(call.precision());
-    const bool copies = call.trans_a != 'N';
-    const double copy_bytes = copies ? product(call.m, call.k, element_bytes(call.precision())) : 0;
-    if (copy_bytes > scratch_bytes) return;
+    const Precision p = call.precision();
+    if (!call.is(op::gemm) || !is_small(call) || (is_complex(p) && call.trans_b != 'N')) return;
+    const size_t copied_bytes = is_complex(p) || call.trans_a != 'N' ? copy_bytes(call, p) : 0;
+    if (copied_bytes > scratch_bytes) return;
     // Columns are worked in whole vectors.
-    const int64_t lanes = (vector_unit() == VectorUnit::avx512 ? 8 : 4) * (single ? 2 : 1);
-    const Demand demand{.fixed_ns = 10 + copy_bytes / 24,
-                        .flops = 2 * product((call.m + lanes - 1) / lanes * lanes, call.n, call.k),
-                        .efficiency = 0.97,
-                        .bytes = bytes_of(call) / 4,
-                        .resident_bytes = bytes_of(call)};
-    offers.push_back({{this, "whole", 1, single ? run<float> : run<double>, generation_ns}, demand});
+    const int64_t lanes = (vector_unit() == VectorUnit::avx512 ? 64 : 32) / element_bytes(p);
+    const Demand demand{
+        .fixed_ns = 8 + static_cast<double>(copied_bytes) / 40,
+        .flops = 2 * product((call.m + lanes - 1) / lanes * lanes * parts(p), call.n, call.k * parts(p)),
+        .efficiency = 1,
+        .bytes = bytes_of(call) / 4,
+        .resident_bytes = bytes_of(call)};
+    constexpr std::array<Plan::Run, 4> runs{run<Precision::s>, run<Precision::d>, run<Precision::c>,
+                                            run<Precision::z>};
+    offers.push_back({{this, "whole", 1, runs.at(static_cast<size_t>(p)), generation_ns}, demand});
   }
 
   double load_cost_ns() const override { return 0; }
@@ -104,24 +74,23 @@ class XsmmBackend final : public Backend {
     return std::min({call.m, call.n, call.k}) > 0 && std::max({call.m, call.n, call.k}) <= longest_side;
   }
 
-  template <class T>
+  template <Precision P>
   static bool run(const Plan& plan, const Call& call, Memo& memo) noexcept {
-    constexpr bool single = std::is_same_v<T, float>;
-    const bool copies = call.trans_a != 'N' || !is_one<T>(call.alpha);
-    const bool accumulates = !is_zero(call.beta, single ? Precision::s : Precision::d);
-    const int64_t lda = copies ? call.m : call.a.ld;
-    if (copies && call.m * call.k * sizeof(T) > scratch_bytes) return false;
+    const bool copies = is_complex(P) || call.trans_a != 'N' || !is_one(call.alpha, P);
+    const bool accumulates = !is_zero(call.beta, P);
+    const int64_t lda = copies ? call.m * parts(P) : call.a.ld;
+    if (copies && copy_bytes(call, P) > scratch_bytes) return false;
     // The memo is for these sizes and flags already.
     const auto* kernel = static_cast<const Kernel*>(memo.kernel);
-    if (kernel == nullptr || kernel->shape.lda != lda || kernel->shape.ldb != call.b.ld ||
-        kernel->shape.ldc != call.c.ld || kernel->shape.accumulates != accumulates) [[unlikely]] {
+    if (kernel == nullptr || kernel->shape.lda != lda || kernel->shape.ldb != call.b.ld * parts(P) ||
+        kernel->shape.ldc != call.c.ld * parts(P) || kernel->shape.accumulates != accumulates) [[unlikely]] {
       kernel = static_cast<XsmmBackend*>(plan.backend)->find_kernel(call, lda, accumulates);
       if (kernel == nullptr) return false;
       memo.kernel = kernel;
     }
-    if (accumulates && !is_one<T>(call.beta)) scale_output<T>(call);
+    if (accumulates && !is_one(call.beta, P)) scale_output<P>(call);
     if (copies) {
-      run_on_copy<T>(*kernel, call);
+      run_on_copy<P>(*kernel, call);
     } else {
       run_kernel(*kernel, call.a.data, call);
     }
@@ -129,11 +98,12 @@ class XsmmBackend final : public Backend {
   }
 
   [[gnu::noinline]] const Kernel* find_kernel(const Call& call, int64_t lda, bool accumulates) {
-    if (!is_small(call) || std::max({lda, call.b.ld, call.c.ld}) > largest_ld) return nullptr;
+    const int64_t scale = parts(call.precision());
+    if (!is_small(call) || std::max({lda, call.b.ld * scale, call.c.ld * scale}) > largest_ld) return nullptr;
     const auto narrow = [](int64_t size) { return static_cast<int32_t>(size); };
-    const Kernel* kernel =
-        kernels_.find({narrow(call.m), narrow(call.n), narrow(call.k), narrow(lda), narrow(call.b.ld),
-                       narrow(call.c.ld), is_single(call.precision()), call.trans_b != 'N', accumulates});
+    const Kernel* kernel = kernels_.find({narrow(call.m * scale), narrow(call.n), narrow(call.k * scale),
+                                          narrow(lda), narrow(call.b.ld * scale), narrow(call.c.ld * scale),
+                                          is_single(call.precision()), call.trans_b != 'N', accumulates});
     return kernel != nullptr && kernel->code != nullptr ? kernel : nullptr;
   }
 

@@ -1,4 +1,4 @@
-// Small real gemm by libxsmm's generated kernels.
+// Small gemm by libxsmm's generated kernels.
 #pragma once
 
 #include <memory>

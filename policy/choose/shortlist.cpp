@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/rewrite/rewrite.hpp"
 #include "policy/model/roofline.hpp"
 
 namespace shunt {
@@ -26,7 +27,9 @@ std::vector<Ranked> rank_plans(const Call& call, const Situation& situation,
                                std::span<Backend* const> backends) {
   std::vector<Offer> offers;
   for (Backend* backend : backends) {
-    if (!backend->left_out()) backend->offer(call, situation.threads, offers);
+    if (backend->left_out()) continue;
+    backend->offer(call, situation.threads, offers);
+    offer_rewrites(*backend, call, situation.threads, offers);
   }
   std::vector<Ranked> ranked;
   ranked.reserve(offers.size() + 1);

@@ -8,18 +8,18 @@
 namespace shunt {
 namespace {
 
-// Large dgemm on one core: 45 to 60 GFLOP/s on Zen 4 and Skylake-SP. Only ratios to bandwidth matter.
+// One core in double precision: 90 GFLOP/s on Zen 5, and 50 to 70 on Zen 4 and Skylake-SP.
 double peak_flops_per_ns(Precision precision) {
   const VectorUnit unit = vector_unit();
-  const double peak = unit == VectorUnit::avx512 ? 56 : unit == VectorUnit::avx2 ? 44 : 12;
+  const double peak = unit == VectorUnit::avx512 ? 80 : unit == VectorUnit::avx2 ? 48 : 12;
   return is_single(precision) ? 2 * peak : peak;
 }
 
 // One core streaming from L1, L2, L3 and memory, with the caches of a typical server core.
 double bytes_per_ns(double resident_bytes) {
-  if (resident_bytes <= 32e3) return 200;
-  if (resident_bytes <= 1e6) return 100;
-  return resident_bytes <= 16e6 ? 50 : 25;
+  if (resident_bytes <= 32e3) return 300;
+  if (resident_bytes <= 1e6) return 130;
+  return resident_bytes <= 16e6 ? 70 : 32;
 }
 
 // OpenBLAS's fork and join takes 2 to 5 us. Its workers then spin for 130 ms on the cores that the pool

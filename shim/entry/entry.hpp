@@ -11,17 +11,18 @@
 namespace shunt {
 
 // Without a report, shapes of one class share a slot: a factorisation's inner calls never repeat a size.
-// A small gemm's memo is for its exact shape.
+// A small product's memo is for its exact shape.
 [[gnu::always_inline]] inline SlotKey key_of(const Call& call, bool plannable, const Symbol& symbol,
                                              const void* site) {
   SlotKey key{site, packed_flags(call) | uint64_t{symbol.id} << 32 | (plannable ? 0 : tag::host_only) |
                         (is_strided(call) ? tag::strided : 0)};
-  if (switches.reporting || (call.is(op::gemm) && (call.m | call.n | call.k) < longest_memo_side)) {
+  const bool has_memo = call.is(op::gemm) || call.is(op::syrk);
+  if (switches.reporting || (has_memo && (call.m | call.n | call.k) < longest_memo_side)) {
     key.m_and_n = pack_sizes(call.m, call.n);
     key.k_and_ku = pack_sizes(call.k, call.ku);
   } else {
     key.m_and_n = pack_sizes(size_class(call.m), size_class(call.n));
-    key.k_and_ku = pack_sizes(size_class(call.k), call.is(op::gemm) ? 1 : size_class(call.ku));
+    key.k_and_ku = pack_sizes(size_class(call.k), has_memo ? 1 : size_class(call.ku));
   }
   return key;
 }

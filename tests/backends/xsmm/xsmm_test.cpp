@@ -59,6 +59,21 @@ TEST_P(Xsmm, IsRightForEveryRowCountAndFlag) {
   }
 }
 
+TEST_P(Xsmm, IsRightForComplexNumbers) {
+  for (const char* routine : {"cgemm", "zgemm"}) {
+    for (const Call& flags : flag_combinations(*find_routine(routine))) {
+      if (flags.trans_b != 'N') {
+        EXPECT_TRUE(plans_for(*backend, sized(flags, 4, 4, 4)).empty());
+        continue;
+      }
+      renew();
+      for (int64_t m = 1; m <= 34 && !HasFailure(); ++m) check(sized(flags, m, 1 + m * 7 % 31, 1 + m % 15));
+      check(sized(flags, 128, 128, 4));
+      check(sized(flags, 4, 128, 128));
+    }
+  }
+}
+
 TEST_P(Xsmm, IsRightUpToItsLimits) {
   for (const char* routine : {"sgemm", "dgemm"}) {
     for (const Call& flags : flag_combinations(*find_routine(routine))) {
@@ -86,7 +101,7 @@ TEST_P(Xsmm, RefusesWhatItCannotDoAndChangesNothing) {
     EXPECT_TRUE(Problem(shape, how).check([&](const Call& call) { return done = run_plan(plan, call); }));
     EXPECT_FALSE(done);
   }
-  EXPECT_TRUE(plans_for(*backend, gemm("zgemm", 4, 4, 4)).empty());
+  EXPECT_TRUE(plans_for(*backend, gemm("zgemm", 40, 4, 40)).empty());
   EXPECT_TRUE(plans_for(*backend, gemm("dgemm", 4, 129, 4)).empty());
 }
 
