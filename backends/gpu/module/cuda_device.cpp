@@ -2,6 +2,7 @@
 // a second one would cost memory, and a card in exclusive mode allows only one.
 #include <memory>
 
+#include "backends/gpu/module/exit_gate.hpp"
 #include "backends/gpu/module/streams.hpp"
 
 namespace shunt::gpu {
@@ -36,7 +37,6 @@ class CudaDevice final : public Device {
   }
 
   Status enter(int& saved) noexcept override {
-    if (is_exiting()) return failure(Fault::other, "CUDA has shut down", "the process is exiting");
     return attempt([&] {
       saved = push();
       // cudaDeviceReset frees all that is in the context, and using any of it afterwards could crash.
@@ -55,6 +55,7 @@ class CudaDevice final : public Device {
     driver_.cuThreadExchangeStreamCaptureMode(&mode);
     CUcontext popped = nullptr;
     driver_.cuCtxPopCurrent(&popped);
+    leave_gate();
   }
 
   Status allocate(Space space, size_t bytes, void*& block) noexcept override {
@@ -97,13 +98,16 @@ class CudaDevice final : public Device {
 
   // Outside the relaxed mode, allocating or waiting would spoil a graph that the program is capturing.
   int push() {
-    constexpr const char* doing = "entering the context";
-    driver_.require(driver_.cuCtxPushCurrent(context_), doing);
+    enter_gate();
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    const CUresult result = driver_.cuThreadExchangeStreamCaptureMode(&mode);
-    CUcontext popped = nullptr;
-    if (result != CUDA_SUCCESS) driver_.cuCtxPopCurrent(&popped);
-    driver_.require(result, doing);
+    CUresult result = driver_.cuCtxPushCurrent(context_);
+    if (result == CUDA_SUCCESS) {
+      result = driver_.cuThreadExchangeStreamCaptureMode(&mode);
+      CUcontext popped = nullptr;
+      if (result != CUDA_SUCCESS) driver_.cuCtxPopCurrent(&popped);
+    }
+    if (result != CUDA_SUCCESS) leave_gate();
+    driver_.require(result, "entering the context");
     return mode;
   }
 

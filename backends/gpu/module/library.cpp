@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <sys/stat.h>
 
-#include <atomic>
 #include <cstdlib>
 #include <vector>
 
@@ -13,8 +12,6 @@ namespace shunt::gpu {
 namespace {
 
 constexpr int open_flags = RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE;
-
-std::atomic<bool> exiting{false};
 
 bool is_file(const std::string& path) {
   struct stat status {};
@@ -73,11 +70,5 @@ void* Library::symbol(const char* name) const {
   if (function == nullptr) throw Trouble{failure(Fault::other, "CUDA is too old", dlerror())};
   return function;
 }
-
-void watch_for_exit() {
-  std::atexit([] { exiting = true; });
-}
-
-bool is_exiting() { return exiting; }
 
 }  // namespace shunt::gpu

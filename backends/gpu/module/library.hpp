@@ -35,8 +35,4 @@ class Library {
   void* handle_;
 };
 
-// Call it once a library has started. Its exit handlers then run after `is_exiting` has become true.
-void watch_for_exit();
-bool is_exiting();
-
 }  // namespace shunt::gpu

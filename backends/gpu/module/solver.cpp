@@ -1,6 +1,7 @@
 #include "backends/gpu/module/solver.hpp"
 
 #include "backends/gpu/module/blas.hpp"
+#include "backends/gpu/module/exit_gate.hpp"
 #include "backends/gpu/trouble.hpp"
 #include "backends/routine/check.hpp"
 
@@ -47,7 +48,7 @@ void Solver::prepare() {
   }
   require(cusolverDnSetStream(handle_, stream_), doing);
   require(cusolverDnSetDeterministicMode(handle_, CUSOLVER_DETERMINISTIC_RESULTS), doing);
-  watch_for_exit();
+  close_gate_at_exit();
   prepared_ = true;
 }
 

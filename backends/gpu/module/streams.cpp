@@ -1,5 +1,7 @@
 #include "backends/gpu/module/streams.hpp"
 
+#include "backends/gpu/module/exit_gate.hpp"
+
 namespace shunt::gpu {
 namespace {
 
@@ -35,7 +37,7 @@ Status Streams::prepare() noexcept {
     for (CUevent& event : transferred_) create(event);
     create(computed_);
     blas_.prepare(handle_, computing_);
-    watch_for_exit();
+    close_gate_at_exit();
     prepared_ = true;
   });
 }
@@ -90,8 +92,10 @@ Status Streams::download(const Transfer& transfer, int slot) noexcept {
 
 // An event that was never recorded counts as complete.
 Status Streams::wait(int slot) noexcept {
-  return attempt(
-      [&] { driver_.require(driver_.cuEventSynchronize(transferred_[slot]), "waiting for a copy"); });
+  return attempt([&] {
+    require_open_gate();
+    driver_.require(driver_.cuEventSynchronize(transferred_[slot]), "waiting for a copy");
+  });
 }
 
 Status Streams::level3(const Call& call) noexcept {

@@ -103,6 +103,14 @@ TEST_P(WithDouble, ConstructorsAndExitHandlersGetRightResults) {
   EXPECT_GT(run.report.calls(gpu_gemm), 0) << run.report;
 }
 
+TEST_P(WithDouble, ThreadsMayBeInsideCallsAtAForkAndAtExit) {
+  for (const char* words : {"forks 5", "exit-during-calls", "small-stack"}) {
+    const Outcome outcome = run_under(
+        GetParam(), {.argv = steps("callers", words), .env = with_double("cublas")}, reference_host());
+    EXPECT_EQ(outcome.status, 0) << words << outcome;
+  }
+}
+
 TEST_P(WithDouble, RanksTakeTheCardsInTurnAndShareTheirMemory) {
   const auto start_of = [](const char* local_rank) {
     const Environment mpi{{"OMPI_COMM_WORLD_RANK", "20"},
