@@ -84,7 +84,7 @@ bool race_dgemm(const CheckOptions& options) {
                       enter_shunt("auto", "auto", options)};
   auto& [cpu, copy_and_call, nvblas, pinning_nvblas, forced, automatic] = entrants;
   if (forced.times.fault.empty() && !stayed_on_gpu(forced.report))
-    forced.times.fault = "calls ran on the CPU";
+    forced.times = {{}, "calls ran on the CPU"};
 
   fmt::print(
       "\nMilliseconds for a square dgemm from pageable memory. cublas and auto are Shunt's policies.\n\n");

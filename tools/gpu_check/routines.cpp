@@ -21,6 +21,8 @@ std::vector<Call> shapes_of(const Routine& routine, int64_t size) {
                             .n = size - 3,
                             .k = args.has(Arg::k) ? size + 13 : 0}};
   if (args.flags() == 0) shapes.push_back({.routine = &routine, .m = size - 3, .n = size + 7});
+  // At the default size, this one is moved in several pieces.
+  if (routine.name == "dpotrf") shapes.push_back({.routine = &routine, .n = 4 * size + 1});
   for (size_t i = 0; i < args.flags(); ++i) {
     for (Call shape : std::exchange(shapes, {})) {
       for (const char letter : std::string_view("NTCLRUV")) {

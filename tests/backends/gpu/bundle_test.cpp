@@ -80,6 +80,18 @@ TEST(GpuCheck, FailsOnAWrongResultALostCardOrNone) {
               Contains(HasSubstr("calls ran on the CPU")));
 }
 
+// Without a card, NVBLAS passes every call to the library that its settings name.
+TEST(GpuCheck, GivesTheRealNvblasItsSettings) {
+  SKIP_WITHOUT_TOOLKIT();
+  if (!std::filesystem::exists(SHUNT_TOOLKIT_LIBDIR "libnvblas.so"))
+    GTEST_SKIP() << "the toolkit has no NVBLAS";
+  const Outcome outcome =
+      run({.argv = {built("bin/gpu-check"), "--no-check", "--largest=64", "--turn-ms=1"}});
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("NVBLAS-pin"), Not(testing::ContainsRegex("NVBLAS(-pin)? did not finish"))))
+      << outcome;
+}
+
 TEST(GpuCheck, RefusesBadUsage) {
   SKIP_WITHOUT_TOOLKIT();
   for (const char* argument : {"--size=1e3", "--largest=99999999999", "--cuda=/absent", "--fast", "now"}) {
