@@ -2,7 +2,7 @@
 BUNDLE := $(BUILD)/shunt-$(VERSION).tar.gz
 BUNDLED := $(PRODUCTS) $(if $(HAS_CUDA),$(GPU_CHECK))
 BUNDLE_BLAS ?= /usr/lib/$(TRIPLET)/openblas-pthread/libopenblas.so.0
-.PHONY: bundle run-bundle
+.PHONY: bundle run-bundle always
 
 bundle:
 	@$(INSTALL_PACKAGES) build backends bundle
@@ -11,7 +11,8 @@ bundle:
 run-bundle: all $(BUNDLE)
 	@echo "$(BUNDLE)"
 
-# hwloc is opened by name at run time, so no binary lists it.
-$(BUNDLE): tools/bundle/bundle.sh $(BUNDLED) LICENSE
+# Asked for by name, it is always made anew, since the system's libraries may have changed.
+# hwloc is opened at run time, so no binary lists it.
+$(BUNDLE): tools/bundle/bundle.sh $(BUNDLED) LICENSE $(if $(filter %bundle,$(MAKECMDGOALS)),always)
 	@tools/bundle/bundle.sh $@ "$(BUNDLE_BLAS)" "$$($(CC) -print-file-name=libhwloc.so.15)" \
 	  $(BUILD) $(BUNDLED:$(BUILD)/%=%)
