@@ -37,6 +37,7 @@ class Pool {
       Worker& worker = *workers_[i];
       if (worker.asleep()) {
         if (time_ns == 0) time_ns = now_ns();
+        worker.keep_off(sched_getcpu());
         if (!worth_waking(worker, job, time_ns)) continue;
       }
       worker.offer(job, i + 1, modes);

@@ -32,15 +32,25 @@ bool Worker::start(const cpu_set_t& cpus) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
-  pthread_t thread{};
+  cpus_ = cpus;
   const bool started = pthread_attr_setsigmask_np(&attributes, &blocked) == 0 &&
-                       pthread_create(&thread, &attributes, main, this) == 0;
+                       pthread_create(&thread_, &attributes, main, this) == 0;
   pthread_attr_destroy(&attributes);
   if (!started) return false;
-  pthread_setaffinity_np(thread, sizeof cpus, &cpus);
-  pthread_setname_np(thread, "shunt");
-  pthread_detach(thread);
+  pthread_setaffinity_np(thread_, sizeof cpus, &cpus);
+  keep_off(sched_getcpu());
+  pthread_setname_np(thread_, "shunt");
+  pthread_detach(thread_);
   return true;
+}
+
+void Worker::keep_off(int cpu) {
+  if (cpu < 0 || cpu == avoided_cpu_ || !CPU_ISSET(cpu, &cpus_) || CPU_COUNT(&cpus_) == 1) return;
+  cpu_set_t others = cpus_;
+  CPU_CLR(cpu, &others);
+  pthread_setaffinity_np(thread_, sizeof others, &others);
+  avoided_cpu_ = cpu;
+  crowded_until_ns_ = 0;
 }
 
 void* Worker::main(void* self) {

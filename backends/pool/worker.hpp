@@ -1,6 +1,7 @@
 // One thread of the pool, and the mailbox through which a caller offers it a tile.
 #pragma once
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <atomic>
@@ -24,6 +25,10 @@ class alignas(128) Worker {
 
   // Whether other processes lately kept it from its core. It does not spin then.
   bool crowded(int64_t now_ns) const { return now_ns < crowded_until_ns_.load(std::memory_order_relaxed); }
+
+  // When the host's idle threads spin, every core looks busy, and the kernel would wake the worker on the
+  // caller's. That made dgeqrf 1.5 times slower.
+  void keep_off(int cpu);
 
   void offer(const Job& job, int tile, FloatState modes);
 
@@ -52,6 +57,9 @@ class alignas(128) Worker {
   FloatState float_state_;
   Job job_{};
   std::atomic<int64_t> crowded_until_ns_{0};
+  pthread_t thread_{};
+  int avoided_cpu_ = -1;
+  cpu_set_t cpus_{};
 };
 
 }  // namespace shunt
