@@ -33,6 +33,13 @@ void queue_block(const Tiling& tiling, int64_t block, Queue& queue, DeviceCopies
   copies.write_back(output, output, tiling.call().is(op::trsm) ? keep : drop);
 }
 
+struct QueueBlocks {
+  const Tiling& tiling;
+  void operator()(Queue& queue, DeviceCopies& copies) const {
+    for (int64_t block = 0; block < tiling.blocks(); ++block) queue_block(tiling, block, queue, copies);
+  }
+};
+
 bool run_by_library(SerialBackend* library, const Call& step, int threads) {
   if (library == nullptr) return false;
   if (!library->shares(*step.routine) || (step.uplo != 0 && step.side == 0)) return library->run_alone(step);
@@ -57,9 +64,7 @@ SerialBackend* best_library(Peers peers, const Call& call) {
 }
 
 Progress run_on_card(Card& card, const Tiling& tiling, Copiers& copiers) noexcept {
-  const auto queue_all = [&tiling](Queue& queue, DeviceCopies& copies) {
-    for (int64_t block = 0; block < tiling.blocks(); ++block) queue_block(tiling, block, queue, copies);
-  };
+  const QueueBlocks queue_all{tiling};
   auto [status, written] = card.visit(bytes_on_card(tiling.call()), copiers, std::ref(queue_all));
   if (!failed(status)) return {status, tiling.blocks()};
   int64_t block = 0;

@@ -1,6 +1,8 @@
 // The part of a matrix in host memory that a call reads or writes, and copying it to and from tight columns.
 #pragma once
 
+#include <tuple>
+
 #include "backends/gpu/copiers.hpp"
 #include "backends/split/slice.hpp"
 
@@ -22,7 +24,13 @@ struct View {
 
   View part(Range row_range, Range column_range) const;
 
-  auto operator<=>(const View&) const = default;
+  bool operator<(const View& other) const {
+    const auto key = [](const View& v) {
+      return std::tie(v.data, v.ld, v.rows, v.columns, v.element_bytes, v.uplo, v.real_diagonal,
+                      v.diagonal_row);
+    };
+    return key(*this) < key(other);
+  }
 };
 
 // Operand a, b or c of a level 3 or LAPACK call.

@@ -8,7 +8,6 @@
 #include <filesystem>
 
 #include "backends/library/vendor.hpp"
-#include "backends/system/private_files.hpp"
 #include "backends/system/text.hpp"
 #include "tools/command/failure.hpp"
 #include "tools/gpu_check/race.hpp"
@@ -78,8 +77,7 @@ std::optional<CheckOptions> parse(int argc, char** argv) {
 }
 
 std::string find_openblas(const std::string& named) {
-  LibraryFiles files = find_library_files(Vendor::openblas, named);
-  if (files.paths.empty() && named.empty()) files = find_library_files(Vendor::openblas, private_file(""));
+  const LibraryFiles files = find_library_files(Vendor::openblas, named);
   if (files.paths.empty()) throw Failure("no OpenBLAS for the CPU: {}; name one with --blas", files.problem);
   return files.paths.front();
 }
