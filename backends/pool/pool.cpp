@@ -119,8 +119,6 @@ void run_on_pool(const Job& job) noexcept {
   for (int tile = 0; tile < job.tiles; ++tile) job.run_tile(job.context, tile);
 }
 
-bool is_pool_thread() { return Worker::is_current_thread(); }
-
 bool in_parallel_region() {
   const auto ask = omp_in_parallel.load(std::memory_order_relaxed);
   return ask != nullptr && ask() != 0;

@@ -25,8 +25,6 @@ void run_tiles(int tiles, int64_t tile_ns, const Tile& tile) noexcept {
                &tile, tiles, tile_ns});
 }
 
-bool is_pool_thread();
-
 // Whether the calling thread is one of a team in the program's own OpenMP region.
 bool in_parallel_region();
 

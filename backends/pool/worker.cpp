@@ -20,8 +20,6 @@ constexpr int64_t yield_every_ns = 20'000;
 constexpr int64_t crowded_gap_ns = 500'000;
 constexpr int64_t crowded_for_ns = 20'000'000;
 
-thread_local bool on_worker = false;
-
 }  // namespace
 
 bool Worker::start(const cpu_set_t& cpus) {
@@ -55,7 +53,6 @@ void Worker::keep_off(int cpu) {
 
 void* Worker::main(void* self) {
   Worker& worker = *static_cast<Worker*>(self);
-  on_worker = true;
   while (true) {
     if (worker.spin_for_offer()) {
       worker.float_state_.install();
@@ -109,8 +106,6 @@ FloatState Worker::finish() {
   }
   return float_state_;
 }
-
-bool Worker::is_current_thread() { return on_worker; }
 
 void Worker::sleep_while(State state) {
   const int saved_errno = errno;

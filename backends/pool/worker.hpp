@@ -38,8 +38,6 @@ class alignas(128) Worker {
   // Waits for a tile that was started, and returns the state in which it left its flags.
   FloatState finish();
 
-  static bool is_current_thread();
-
  private:
   enum class State : uint32_t { idle, asleep, offered, running, awaited };
 

@@ -31,8 +31,8 @@ class KernelStore {
   const Kernel* find(const KernelShape& shape) noexcept;
 
  private:
-  // Each kernel takes at least a page of the 4 MB of code, so the table is never more than half full.
-  static constexpr size_t code_bytes = 4 << 20;
+  // Each kernel takes at least a page of the 3 MB of code, so the table is never more than half full.
+  static constexpr size_t code_bytes = 3 << 20;
   static constexpr size_t places = 2048;
 
   const Kernel* generate(const KernelShape& shape);

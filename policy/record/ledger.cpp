@@ -19,15 +19,6 @@ int64_t bound_of(int64_t size) {
              : static_cast<int64_t>(std::bit_ceil(std::min(static_cast<uint64_t>(size), uint64_t{1} << 62)));
 }
 
-// A shape's class, and a class's routine.
-LedgerKey coarser(LedgerKey key) {
-  key.shape =
-      key.merged ? Shape{} : Shape{bound_of(key.shape.m), bound_of(key.shape.n), bound_of(key.shape.k)};
-  if (key.merged) key.flags = 0;
-  key.merged = true;
-  return key;
-}
-
 // A program can pass anything as a flag to a routine that is only forwarded.
 std::string letters_of(uint32_t flags) {
   std::string letters;
@@ -56,6 +47,14 @@ void add_use(ReportRow& row, const Plan& plan, uint64_t calls) {
 }
 
 }  // namespace
+
+LedgerKey coarser(LedgerKey key) {
+  key.shape =
+      key.merged ? Shape{} : Shape{bound_of(key.shape.m), bound_of(key.shape.n), bound_of(key.shape.k)};
+  if (key.merged) key.flags = 0;
+  key.merged = true;
+  return key;
+}
 
 size_t Ledger::Hash::operator()(const LedgerKey& key) const noexcept {
   uint64_t hash = reinterpret_cast<uintptr_t>(key.routine) + (uint64_t{key.flags} << 24);

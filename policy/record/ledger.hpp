@@ -21,11 +21,14 @@ struct LedgerKey {
   bool operator==(const LedgerKey&) const = default;
 };
 
+// A shape's class, and a class's routine.
+LedgerKey coarser(LedgerKey key);
+
 // For one thread at a time.
 class Ledger {
  public:
   // Real programs have shown up to 17,000 shapes. An entry takes about 100 bytes.
-  static constexpr size_t default_capacity = 32768;
+  static constexpr size_t default_capacity = 24576;
 
   explicit Ledger(size_t capacity = default_capacity) : capacity_(capacity) {}
 
@@ -35,7 +38,7 @@ class Ledger {
   // Costliest first.
   std::vector<ReportRow> rows() const;
 
-  void clear() { entries_.clear(); }
+  size_t size() const { return entries_.size(); }
 
  private:
   struct Tally {

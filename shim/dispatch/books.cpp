@@ -10,6 +10,9 @@
 namespace shunt {
 namespace {
 
+// Each shape that loses its slot costs about 300 ns, which made dsyevd 1.2 times slower.
+constexpr size_t entries_before_merging = 1000;
+
 struct Books {
   ReportTarget target;
   int64_t start_ns;
@@ -83,8 +86,10 @@ void book(Slot& slot) noexcept try {
   const uint64_t unbooked_calls = calls - slot.booked_calls;
   mark_booked(slot, calls);
   const bool nested = (slot.key.tag & tag::nested) != 0;
-  books->ledger.add({slot.routine, static_cast<uint32_t>(slot.key.tag), nested, false, slot.shape, slot.plan},
-                    unbooked_calls, ns);
+  const LedgerKey key{slot.routine, static_cast<uint32_t>(slot.key.tag), nested, false, slot.shape,
+                      slot.plan};
+  books->ledger.add((slot.key.tag & tag::merged) != 0 ? coarser(key) : key, unbooked_calls, ns);
+  if (books->ledger.size() == entries_before_merging) switches.merging = true;
 } catch (const std::bad_alloc&) {
   // These calls go unreported, and the program goes on.
 }

@@ -22,13 +22,15 @@ inline constexpr uint64_t inside_blas = host_only << 3;  // a host calling itsel
 inline constexpr uint64_t small_stack = host_only << 4;
 inline constexpr uint64_t forking = host_only << 5;
 inline constexpr uint64_t settled = host_only << 6;
-inline constexpr uint64_t generation = host_only << 7;  // and the bits above: counts changes of the settings
+inline constexpr uint64_t merged = host_only << 7;      // the sizes are those of a class
+inline constexpr uint64_t generation = host_only << 8;  // and the bits above: counts changes of the settings
 }  // namespace tag
 
 // Read by every call. A change of `tag` makes all slots miss.
 struct alignas(64) Switches {
   std::atomic<uint64_t> tag{0};
   bool reporting = false;
+  std::atomic<bool> merging{false};  // the report takes nested calls of levels 1 and 2 by class
 };
 inline constinit Switches switches;
 

@@ -10,19 +10,26 @@
 
 namespace shunt {
 
-// Without a report, shapes of one class share a slot: a factorisation's inner calls never repeat a size.
-// A small product's memo is for its exact shape.
+// A factorisation's inner calls never repeat a size, so shapes of one class share a slot where they may: that
+// is, unless a report or a small product's memo needs the exact one.
+[[gnu::always_inline]] inline bool needs_exact_sizes(const Call& call) {
+  if ((call.is(op::gemm) || call.is(op::syrk)) && (call.m | call.n | call.k) < longest_memo_side) return true;
+  return switches.reporting &&
+         (call.operation().level > Level::blas2 || !switches.merging.load(std::memory_order_relaxed) ||
+          this_thread == nullptr || (this_thread->context & tag::nested) == 0);
+}
+
 [[gnu::always_inline]] inline SlotKey key_of(const Call& call, bool plannable, const Symbol& symbol,
                                              const void* site) {
   SlotKey key{site, packed_flags(call) | uint64_t{symbol.id} << 32 | (plannable ? 0 : tag::host_only) |
                         (is_strided(call) ? tag::strided : 0)};
-  const bool has_memo = call.is(op::gemm) || call.is(op::syrk);
-  if (switches.reporting || (has_memo && (call.m | call.n | call.k) < longest_memo_side)) {
+  if (needs_exact_sizes(call)) {
     key.m_and_n = pack_sizes(call.m, call.n);
     key.k_and_ku = pack_sizes(call.k, call.ku);
   } else {
     key.m_and_n = pack_sizes(size_class(call.m), size_class(call.n));
-    key.k_and_ku = pack_sizes(size_class(call.k), has_memo ? 1 : size_class(call.ku));
+    key.k_and_ku = pack_sizes(size_class(call.k), size_class(call.ku));
+    key.tag |= tag::merged;
   }
   return key;
 }

@@ -24,9 +24,10 @@ template <class Work>
 bool run_on_worker(Work work) {
   std::atomic<bool> done{false};
   bool on_worker = false;
+  const std::thread::id caller = std::this_thread::get_id();
   run_tiles(2, long_tile_ns, [&](int tile) {
     if (tile == 0) return void(wait_until([&] { return done.load(); }, 20'000'000'000));
-    on_worker = is_pool_thread();
+    on_worker = std::this_thread::get_id() != caller;
     work();
     done = true;
   });

@@ -1,0 +1,91 @@
+// What Shunt remembers of a call site must give way when the calls or the settings change.
+#include "tests/shim/black_box.hpp"
+
+namespace shunt::test {
+namespace {
+
+constexpr uint64_t calls_per_count = 16;  // of the fixture's `variants`
+
+using Repeats = EachPolicy;
+INSTANTIATE_EACH_POLICY(Repeats, "auto", "host", "openblas", "xsmm");
+
+TEST_P(Repeats, FollowEachChangeOfArgumentsAndAreCountedByShape) {
+  const Recorded run = record(way(), {.argv = steps("repeats", "variants 5000"), .env = settings()});
+  uint64_t four_rows = 0, transposed = 0;
+  for (const auto& row : run.report.rows) {
+    four_rows += row.m == 4 ? row.calls : 0;
+    transposed += row.flags == "TN" ? row.calls : 0;
+  }
+  EXPECT_EQ(run.report.calls(), calls_per_count * 5000);
+  EXPECT_EQ(four_rows, 2 * 5000);
+  EXPECT_EQ(transposed, 2 * 5000);
+  // The host keeps the calls whose alpha is 0.
+  if (forced()) {
+    EXPECT_EQ(run.report.calls({.backend = policy()}), (calls_per_count - 2) * 5000) << run.report;
+  }
+}
+
+// Slots are shared differently then.
+TEST_P(Repeats, AreRightWithoutAReport) {
+  const Outcome outcome = run_under(way(), {.argv = steps("repeats", "variants 5000"), .env = settings()});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
+using Inner = EachWay;
+INSTANTIATE_EACH_WAY(Inner);
+
+TEST_P(Inner, CallsOfASchurDriverArePlannedWithoutTrials) {
+  const Recorded run = record(GetParam(), {.argv = steps("repeats", "spectra 200 8")}, reference_host());
+  EXPECT_THAT(run.report.backends({.routine = "dgemm", .nested = true}), Contains(Not("host"))) << run.report;
+}
+
+TEST_P(Inner, VectorCallsAreMergedInALargeReportAndStillCounted) {
+  const auto report = [](const char* words) {
+    return record(GetParam(), {.argv = steps("calls", words), .env = {{"SHUNT_POLICY", "host"}}},
+                  reference_host())
+        .report;
+  };
+  const ParsedReport few = report("eigenvalues 20"), once = report("eigenvalues 300"),
+                     twice = report("eigenvalues 300 eigenvalues 300");
+  const auto is_merged = testing::Field(&ParsedReport::Row::merged, true);
+  EXPECT_THAT(few.rows, Not(Contains(is_merged)));
+  EXPECT_THAT(twice.rows, Contains(is_merged));
+  EXPECT_EQ(twice.calls(), 2 * once.calls());
+}
+
+using Api = EachWay;
+INSTANTIATE_EACH_WAY(Api);
+
+TEST_P(Api, TellsTheVersionWithoutOpeningAnything) {
+  const Outcome outcome =
+      run_under(GetParam(), {.argv = steps("repeats", "version"), .env = {{"SHUNT_LOG", "loud"}}});
+  EXPECT_EQ(outcome.out + outcome.err, SHUNT_VERSION "\n");
+}
+
+TEST_P(Api, ChangesThePolicyOfLaterCallsAndBack) {
+  const Recorded run = record(
+      GetParam(),
+      {.argv = steps("repeats", "variants 100 policy HOST,dgemm=xsmm variants 1000 no-policy variants 100"),
+       .env = {{"SHUNT_POLICY", "host"}}});
+  EXPECT_EQ(run.out + run.err, "0\n0\n");
+  EXPECT_EQ(run.report.calls({.backend = "xsmm"}), (calls_per_count - 2) * 1000) << run.report;
+}
+
+TEST_P(Api, ChangesTheThreadsOfLaterCallsAndBack) {
+  const Recorded run =
+      record(GetParam(),
+             {.argv = steps("repeats", "large threads 1 large large threads 0 large"), .env = splitting()});
+  EXPECT_EQ(run.report.calls(split_gemm), 2) << run.report;
+  EXPECT_EQ(run.report.calls({.backend = "openblas"}), 4) << run.report;
+}
+
+TEST_P(Api, RefusesABadValueWithOneLineAndChangesNothing) {
+  const Recorded run =
+      record(GetParam(), {.argv = steps("repeats", "policy fastest threads -1 large"), .env = splitting()});
+  EXPECT_EQ(run.out, "1\n1\n");
+  EXPECT_THAT(lines_of(run.err), ElementsAre(HasSubstr("static"), HasSubstr("number")));
+  EXPECT_EQ(run.report.calls(split_gemm), 1) << run.report;
+}
+
+}  // namespace
+}  // namespace shunt::test
