@@ -22,8 +22,8 @@ $(GPU_MODULE): $(call objects_of,$(GPU_MODULE_SOURCES)) $(GPU_MODULE_EXPORTS)
 	@$(CXX) -shared -static-libstdc++ -static-libgcc -Wl,-z,defs -Wl,-z,nodelete -Wl,--gc-sections \
 	  -Wl,--version-script=$(GPU_MODULE_EXPORTS) $(LDFLAGS) $(filter %.o,$^) -o $@
 else
-# LINTED is the start of a `find` command.
-run-lint: override LINTED += $(foreach file,$(CUDA_SOURCES),-path $(file) -prune -false -o)
+# LINTED starts a `find` command, whose first pattern is *.cpp.
+run-lint: override LINTED += $(foreach file,$(CUDA_SOURCES),! -path $(file))
 
 .PHONY: say-no-cuda
 all run-lint: say-no-cuda
