@@ -51,7 +51,7 @@ demo:
 	@$(MAKE) run-demo
 
 test:
-	@$(INSTALL_PACKAGES) build backends demo test
+	@$(INSTALL_PACKAGES) build backends demo test bundle
 	@$(MAKE) run-tests
 
 lint:

@@ -20,7 +20,7 @@ TEST_P(Repeats, FollowEachChangeOfArgumentsAndAreCountedByShape) {
   EXPECT_EQ(four_rows, 2 * 5000);
   EXPECT_EQ(transposed, 2 * 5000);
   // The host keeps the calls whose alpha is 0.
-  if (forced()) {
+  if (forced() && policy() != "host") {
     EXPECT_EQ(run.report.calls({.backend = policy()}), (calls_per_count - 2) * 5000) << run.report;
   }
 }
