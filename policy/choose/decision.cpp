@@ -12,6 +12,10 @@ constexpr double ns_between_samples = 50'000;
 constexpr double most_calls_between_samples = 8192;
 // A fixed choice cannot wait to see whether loading pays, so it supposes this many calls.
 constexpr double supposed_calls = 1000;
+// Guessing wrong costs the load. Past what the slowest library took (23 ms), a user would notice that, so the
+// rest has to be paid back by far fewer calls.
+constexpr double unnoticed_load_ns = 25e6;
+constexpr double supposed_calls_for_slow_load = 10;
 // Under this, no duel fits into a class's share for trials.
 constexpr double worth_learning_ns = 500'000;
 // After a threaded call, the host's workers spin on the pool's cores: 6% to 27% in measurements.
@@ -35,6 +39,13 @@ class TryLock {
   std::atomic_flag& flag_;
   bool held_;
 };
+
+// The part of its backend's loading that each call of a fixed choice bears.
+double load_share_ns(const Plan& plan) {
+  const double load_ns = plan.backend != nullptr ? plan.backend->load_cost_ns() : 0;
+  const double unnoticed_ns = std::min(load_ns, unnoticed_load_ns);
+  return unnoticed_ns / supposed_calls + (load_ns - unnoticed_ns) / supposed_calls_for_slow_load;
+}
 
 void log_choice(const char* reason, const DecisionKey& key, const Plan& plan) {
   if (!logs(LogLevel::debug)) return;
@@ -61,10 +72,8 @@ const Plan* fixed_choice(const DecisionKey& key, const Roster& roster) {
   } else {
     // Which shapes can still be set up depends on those that came before, and so differs between ranks.
     std::erase_if(ranked, [](const Ranked& entry) { return entry.plan.setup_ns > 0; });
-    std::ranges::stable_sort(ranked, {}, [](const Ranked& entry) {
-      return entry.predicted_ns +
-             (entry.plan.backend != nullptr ? entry.plan.backend->load_cost_ns() / supposed_calls : 0);
-    });
+    std::ranges::stable_sort(
+        ranked, {}, [](const Ranked& entry) { return entry.predicted_ns + load_share_ns(entry.plan); });
   }
   for (const Ranked& entry : ranked) {
     Backend* backend = entry.plan.backend;

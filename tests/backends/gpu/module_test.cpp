@@ -172,6 +172,19 @@ TEST_F(GpuModule, StaticGoesByTheCardItselfFromTheFirstCall) {
   EXPECT_EQ(first_choice(64), host_plan.algorithm);
 }
 
+TEST_F(GpuModule, StaticDoesNotStartCudaToGainMilliseconds) {
+  Settings settings;
+  settings.backends = {{"cublas", double_folder()}};
+  Roster roster(settings);
+  const Situation one_core{.host = Vendor::openblas};
+  const DecisionKey key{ShapeClass(shape("dgemm", "NN", 700, 700, 700)), one_core, {Mode::fixed}};
+  const std::vector<Ranked> ranked = rank_plans(key.shape.typical_call(), one_core, roster.candidates());
+  ASSERT_STREQ(ranked.front().plan.algorithm, "tiles");
+  ASSERT_GT(ranked.back().predicted_ns - ranked.front().predicted_ns, 2e6);
+  EXPECT_EQ(fixed_choice(key, roster), &host_plan);
+  EXPECT_FALSE(roster.forced("cublas")->ready());
+}
+
 TEST_F(GpuModule, TakesAFolderALibraryInItOrAToolkit) {
   const TempDir root;
   fs::create_directory_symlink(double_folder(), root / "lib64");

@@ -71,10 +71,10 @@ TEST_P(WithDouble, AutoStartsCudaOnlyForACallThatPays) {
 }
 
 TEST_P(WithDouble, StaticGivesTheSameBitsOnEveryCallAndRun) {
-  const Environment env = with_double("static") | Environment{{"SHUNT_GPU_MEMORY", "1M"}};
-  const Recorded first = calls("bits 300 300 300 2", env, reference_host());
+  const Environment env = with_double("static") | Environment{{"SHUNT_GPU_MEMORY", "8M"}};
+  const Recorded first = calls("bits 800 800 800 2", env, reference_host());
   EXPECT_EQ(first.report.calls(gpu_gemm), 2) << first.report;
-  EXPECT_THAT(lines_of(first.out + calls("bits 300 300 300 1", env, reference_host()).out),
+  EXPECT_THAT(lines_of(first.out + calls("bits 800 800 800 1", env, reference_host()).out),
               AllOf(testing::SizeIs(3), Each(lines_of(first.out).at(0))));
 }
 
