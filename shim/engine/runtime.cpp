@@ -9,6 +9,7 @@
 #include "backends/pool/pool.hpp"
 #include "backends/system/text.hpp"
 #include "shim/dispatch/slot.hpp"
+#include "shim/entry/entries.hpp"
 
 namespace shunt {
 namespace {
@@ -37,10 +38,23 @@ shunt_status change(std::string_view name, std::string_view value, const Setting
   return status;
 }
 
+// The rest of the policy still holds.
+void warn_of_idle_overrides(const Policy& policy) {
+  std::string idle;
+  for (const Policy::Override& each : policy.overrides) {
+    if (!matches_a_routine(each.pattern.c_str())) idle.append(idle.empty() ? "" : ", ").append(each.pattern);
+  }
+  if (idle.empty()) return;
+  log(LogLevel::warn, "SHUNT_POLICY accepts names such as dgemm or ?gemm; no routine matches %s",
+      idle.c_str());
+}
+
 }  // namespace
 
 Runtime::Runtime(const Settings& settings)
-    : settings_(settings), cores_(usable_cores()), chooser_(settings), threads_(settings.threads) {}
+    : settings_(settings), cores_(usable_cores()), chooser_(settings), threads_(settings.threads) {
+  warn_of_idle_overrides(settings.policy);
+}
 
 Choice Runtime::choose(const Call& call, const Situation& situation) noexcept try {
   return host_only_ ? Choice{} : chooser_.choose(call, situation);
@@ -66,6 +80,7 @@ shunt_status Runtime::set_policy(const char* text) noexcept {
   return change("SHUNT_POLICY", text != nullptr ? text : "", settings_, [&](const Settings& settings) {
     const std::lock_guard lock(changing_policy_);
     chooser_.set_policy(settings.policy);
+    if (text != nullptr) warn_of_idle_overrides(settings.policy);
   });
 }
 

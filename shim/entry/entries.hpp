@@ -8,4 +8,7 @@ void* cblas_entry(const char* name);
 void* forwarded_entry(const char* name);
 void* handler_entry(const char* name);
 
+// Whether a pattern with * and ? matches the plain name of any routine that is recorded.
+bool matches_a_routine(const char* pattern);
+
 }  // namespace shunt

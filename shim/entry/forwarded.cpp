@@ -1,4 +1,7 @@
 // Records and forwards the LAPACK routines that have no plans. Built without exceptions, as entry.hpp is.
+#include <fnmatch.h>
+
+#include <algorithm>
 #include <span>
 #include <string_view>
 
@@ -68,6 +71,12 @@ void* forwarded_entry(const char* name) {
     return const_cast<char*>(reinterpret_cast<const char*>(&routine)) + routine.entry_offset;
   }
   return nullptr;
+}
+
+bool matches_a_routine(const char* pattern) {
+  const auto matches = [&](const auto& routine) { return fnmatch(pattern, routine.name.data(), 0) == 0; };
+  return std::ranges::any_of(routines, matches) ||
+         std::any_of(shunt_forwarded_begin, shunt_forwarded_end, matches);
 }
 
 }  // namespace shunt

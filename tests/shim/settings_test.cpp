@@ -59,6 +59,13 @@ TEST_P(Setting, OverridesPickRoutinesInAnyCaseAndSpacing) {
   }
 }
 
+TEST_P(Setting, OverridesThatMatchNoRoutineCostOneLine) {
+  const Recorded run = work_with({{"SHUNT_POLICY", "host,gemm=xsmm,dgesvd=host,dgemm=blis,dgmem*=xsmm"}});
+  EXPECT_THAT(lines_of(run.err),
+              ElementsAre(AllOf(HasSubstr("SHUNT_POLICY"), testing::EndsWith("matches gemm, dgmem*"))));
+  EXPECT_THAT(run.report.backends({.routine = "dgemm"}), ElementsAre("blis"));
+}
+
 TEST_P(Setting, ABadValueCostsOneLine) {
   const std::tuple<const char*, const char*, const char*> bad[] = {
       {"SHUNT_POLICY", "fastest", "static"},   {"SHUNT_POLICY", "auto,dgemm=", "static"},
