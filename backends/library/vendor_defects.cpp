@@ -1,4 +1,4 @@
-// Each of these was seen with operands that end at a guard page, in OpenBLAS 0.3.21 and BLIS 0.9.
+// Each of these was seen in OpenBLAS 0.3.21 or BLIS 0.9, most with operands that end at a guard page.
 #include "backends/library/vendor.hpp"
 #include "backends/routine/table.hpp"
 
@@ -6,6 +6,8 @@ namespace shunt {
 namespace {
 
 bool openblas_has_defect(const Call& call) {
+  // Without right-hand sides its gesv returns at once, where LAPACK's still factors A.
+  if (call.is(op::gesv)) return call.k == 0;
   if (!is_complex(call.precision())) return false;
   // Its complex gemv reads one step past x. These routines hand that kernel the end of an operand.
   if (call.is(op::gemv)) return call.trans_a == 'N';

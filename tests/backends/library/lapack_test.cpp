@@ -155,5 +155,23 @@ TEST_P(LapackPlans, SolveTheirEquations) {
   }
 }
 
+TEST_P(LapackPlans, FactorEvenWithoutRightHandSides) {
+  std::array<double, 4> a{1, 2, 3, 4}, b{};
+  std::array<int32_t, 2> pivots{};
+  int32_t info = -99;
+  LapackArguments lapack{.pivots = pivots.data(), .info = &info};
+  const Call call{
+      .routine = find_routine("dgesv"), .n = 2, .a = {a.data(), 2}, .b = {b.data(), 2}, .lapack = &lapack};
+  const std::vector<Plan> plans = plans_for(*backend, call);
+  if (name() == "reference") {
+    ASSERT_FALSE(plans.empty());
+  }
+  if (plans.empty()) return;
+  ASSERT_TRUE(run_plan(plans.front(), call));
+  EXPECT_EQ(info, 0);
+  EXPECT_EQ(a, (std::array<double, 4>{2, 0.5, 4, 1}));
+  EXPECT_EQ(pivots, (std::array<int32_t, 2>{2, 2}));
+}
+
 }  // namespace
 }  // namespace shunt::test
