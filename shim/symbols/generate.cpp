@@ -82,7 +82,7 @@ void write_front(const std::string& kind, const std::string& folder) {
   if (kind != "lapack") write_recorded_stubs(true, folder);
   if (kind != "blas") write_recorded_stubs(false, folder);
   if (kind == "preload") return;
-  for (const Words& line : read_list(folder + "/" + kind + "_auxiliary.txt")) {
+  for (const Words& line : read_list((folder + "/").append(kind).append("_auxiliary.txt"))) {
     for (const std::string& name : line) write_stub(name.c_str());
   }
 }
