@@ -23,6 +23,8 @@ constexpr int64_t worth_waking_ns = 40'000;
 // On a crowded core, a worker that loses its time slice holds the caller up for milliseconds.
 constexpr int64_t worth_crowding_ns = 1'000'000;
 
+std::atomic<bool> pool_is_held{false};
+
 class Pool {
  public:
   // Offers tiles 1 and up, runs the rest, and waits.
@@ -35,10 +37,12 @@ class Pool {
     int64_t time_ns = 0;
     for (int i = 0; i < helpers; ++i) {
       Worker& worker = *workers_[i];
-      if (worker.asleep()) {
+      if (worker.asleep() || worker.retired()) {
         if (time_ns == 0) time_ns = now_ns();
-        worker.keep_off(sched_getcpu());
+        if (!worker.retired()) worker.keep_off(sched_getcpu());
         if (!worth_waking(worker, job, time_ns)) continue;
+        if (worker.retired()) unnoticed([&] { worker.start(); });
+        if (worker.retired()) continue;
       }
       worker.offer(job, i + 1, modes);
       given.set(i);
@@ -70,8 +74,9 @@ class Pool {
       if (seats_.empty()) arrange_seats();
       workers_.reserve(count);
       while (workers_.size() < count && !exhausted_) {
-        auto worker = std::make_unique<Worker>();
-        exhausted_ = !worker->start(chiplets_[seats_[(workers_.size() + 1) % seats_.size()]].cpus);
+        const Chiplet& chiplet = chiplets_[seats_[(workers_.size() + 1) % seats_.size()]];
+        auto worker = std::make_unique<Worker>(chiplet.cpus, pool_is_held);
+        exhausted_ = !worker->start();
         if (!exhausted_) workers_.push_back(std::move(worker));
       }
     } catch (const std::exception&) {
@@ -102,8 +107,7 @@ class Pool {
   int64_t last_sleepy_job_ns_ = 0;
 };
 
-std::atomic<bool> pool_is_held{false};
-Pool* pool = nullptr;  // never destroyed, as its threads never end
+Pool* pool = nullptr;  // never destroyed, as its threads may outlive exit handlers
 std::atomic<int (*)()> omp_in_parallel{nullptr};
 
 }  // namespace

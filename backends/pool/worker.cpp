@@ -19,10 +19,12 @@ constexpr int64_t yield_every_ns = 20'000;
 // A yield that takes this long went to a thread with real work; the host's idle workers yield straight back.
 constexpr int64_t crowded_gap_ns = 500'000;
 constexpr int64_t crowded_for_ns = 20'000'000;
+// Starting a thread again costs a ten-thousandth of this.
+constexpr timespec longest_sleep{.tv_sec = 1, .tv_nsec = 0};
 
 }  // namespace
 
-bool Worker::start(const cpu_set_t& cpus) {
+bool Worker::start() {
   // Faults stay open, for programs that map memory on demand.
   sigset_t blocked;
   sigfillset(&blocked);
@@ -30,12 +32,16 @@ bool Worker::start(const cpu_set_t& cpus) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
-  cpus_ = cpus;
+  state_ = State::idle;
+  avoided_cpu_ = -1;
   const bool started = pthread_attr_setsigmask_np(&attributes, &blocked) == 0 &&
                        pthread_create(&thread_, &attributes, main, this) == 0;
   pthread_attr_destroy(&attributes);
-  if (!started) return false;
-  pthread_setaffinity_np(thread_, sizeof cpus, &cpus);
+  if (!started) {
+    state_ = State::retired;
+    return false;
+  }
+  pthread_setaffinity_np(thread_, sizeof cpus_, &cpus_);
   keep_off(sched_getcpu());
   pthread_setname_np(thread_, "shunt");
   pthread_detach(thread_);
@@ -60,9 +66,19 @@ void* Worker::main(void* self) {
       worker.float_state_ = FloatState::current();
       if (worker.state_.exchange(State::idle) == State::awaited) worker.wake();
     } else if (worker.move(State::idle, State::asleep)) {
-      worker.sleep_while(State::asleep);
+      while (!worker.sleep_while(State::asleep, &longest_sleep)) {
+        if (worker.retire()) return nullptr;
+      }
     }
   }
+}
+
+// Holds the pool meanwhile, so that no caller uses the handle of a thread that has ended.
+bool Worker::retire() {
+  if (pool_is_held_.exchange(true, std::memory_order_acquire)) return false;
+  const bool retired = move(State::asleep, State::retired);
+  pool_is_held_.store(false, std::memory_order_release);
+  return retired;
 }
 
 bool Worker::spin_for_offer() {
@@ -107,10 +123,14 @@ FloatState Worker::finish() {
   return float_state_;
 }
 
-void Worker::sleep_while(State state) {
+bool Worker::sleep_while(State state, const timespec* patience) {
   const int saved_errno = errno;
-  while (state_ == state) syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, state, nullptr);
+  bool patient = true;
+  while (patient && state_ == state) {
+    patient = syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, state, patience) == 0 || errno != ETIMEDOUT;
+  }
   errno = saved_errno;
+  return patient;
 }
 
 void Worker::wake() { syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, INT32_MAX); }

@@ -18,10 +18,16 @@ inline constexpr int64_t spin_ns = 200'000;
 // Only the holder of the pool calls these. Two cache lines, since neighbours are fetched in pairs.
 class alignas(128) Worker {
  public:
-  // The thread runs on `cpus`, takes none of the program's signals, and never ends.
-  bool start(const cpu_set_t& cpus);
+  Worker(const cpu_set_t& cpus, std::atomic<bool>& pool_is_held) : pool_is_held_(pool_is_held), cpus_(cpus) {}
+
+  // The thread runs on `cpus`, and takes none of the program's signals. It retires after a long sleep, or a
+  // process whose own threads had all left by pthread_exit would stay for ever, deaf to SIGTERM.
+  bool start();
 
   bool asleep() const { return state_.load(std::memory_order_relaxed) == State::asleep; }
+
+  // Whether it has no thread. It never loses one while a call holds the pool.
+  bool retired() const { return state_.load(std::memory_order_relaxed) == State::retired; }
 
   // Whether other processes lately kept it from its core. It does not spin then.
   bool crowded(int64_t now_ns) const { return now_ns < crowded_until_ns_.load(std::memory_order_relaxed); }
@@ -39,7 +45,7 @@ class alignas(128) Worker {
   FloatState finish();
 
  private:
-  enum class State : uint32_t { idle, asleep, offered, running, awaited };
+  enum class State : uint32_t { idle, asleep, offered, running, awaited, retired };
 
   static void* main(void* self);
   bool move(State from, State to) { return state_.compare_exchange_strong(from, to); }
@@ -47,17 +53,20 @@ class alignas(128) Worker {
     return state_.load(std::memory_order_relaxed) == State::offered && move(State::offered, State::running);
   }
   bool spin_for_offer();
-  void sleep_while(State state);
+  // False if the state outlasted `patience`.
+  bool sleep_while(State state, const timespec* patience = nullptr);
+  bool retire();
   void wake();
 
-  std::atomic<State> state_{State::idle};
+  std::atomic<State> state_{State::retired};
   int tile_ = 0;
   FloatState float_state_;
   Job job_{};
   std::atomic<int64_t> crowded_until_ns_{0};
+  std::atomic<bool>& pool_is_held_;
   pthread_t thread_{};
   int avoided_cpu_ = -1;
-  cpu_set_t cpus_{};
+  cpu_set_t cpus_;
 };
 
 }  // namespace shunt

@@ -63,6 +63,12 @@ TEST_P(SharedPool, WorkersTakeTheCallersRoundingAndFlushing) {
 using Threads = EachWay;
 INSTANTIATE_EACH_WAY(Threads);
 
+TEST_P(Threads, WorkersDoNotKeepAProcessAliveAfterItsLastThread) {
+  const Recorded run = record(GetParam(), {.argv = steps("callers", "leave-main-thread"), .env = splitting()},
+                              reference_host());
+  EXPECT_EQ(run.report.calls(split_gemm), 1) << run.report;
+}
+
 // Debian's serial build gives wrong results to concurrent callers, and its OpenMP build would start teams.
 TEST_P(Threads, EveryBuildOfOpenBlasIsSafeAsABackend) {
   for (const std::string build : {"pthread", "openmp", "serial"}) {

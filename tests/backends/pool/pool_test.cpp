@@ -61,6 +61,13 @@ TEST(Pool, WaitsForASlowWorker) {
   EXPECT_TRUE(finished);
 }
 
+TEST(Pool, LetsIdleWorkersEndAndStartsThemAgain) {
+  ASSERT_TRUE(run_on_worker([] {}));
+  const ptrdiff_t with_worker = thread_count();
+  EXPECT_TRUE(wait_until([&] { return thread_count() < with_worker; }, 20'000'000'000));
+  EXPECT_TRUE(run_on_worker([] {}));
+}
+
 TEST(Pool, ServesConcurrentCallersWithOneSetOfThreads) {
   const ptrdiff_t before = thread_count();
   std::atomic<int> wrong{0};
