@@ -17,6 +17,11 @@ bool Backend::load() {
   });
 }
 
+bool Backend::load_if_earned(double gain_ns) {
+  if (ready() || left_out() || loading()) return ready();
+  return static_cast<double>(forgone_ns_ += static_cast<int64_t>(gain_ns)) >= load_cost_ns() && load();
+}
+
 void Backend::leave_out(const std::string& reason) {
   log(wanted_ ? LogLevel::warn : LogLevel::info, "backend %s is left out: %s", name_.c_str(), reason.c_str());
   loaded_.fail();

@@ -28,6 +28,10 @@ class Backend {
   // Makes it ready, once. False if it is left out.
   bool load();
 
+  // Notes that it would have saved `gain_ns`, and loads it once such gains would have paid for that.
+  // That never costs more than twice what knowing the future would. Says whether it is ready.
+  bool load_if_earned(double gain_ns);
+
   bool ready() const { return loaded_.succeeded(); }
   bool loading() const { return loaded_.running(); }
   bool left_out() const { return loaded_.failed(); }
@@ -42,6 +46,7 @@ class Backend {
   std::string name_;
   bool wanted_;
   Once loaded_;
+  std::atomic<int64_t> forgone_ns_{0};
 };
 
 }  // namespace shunt

@@ -1,7 +1,9 @@
 # The backends, as an archive for the engine, the command and the tests, and the bridge that they open.
+include backends/native/build.mk
+
 BRIDGE_SOURCE := backends/library/bridge.cpp
-BACKENDS_OBJECTS := \
-  $(call objects_of,$(filter-out $(BRIDGE_SOURCE) backends/gpu/module/%,$(call sources_in,backends)))
+BACKENDS_OBJECTS := $(NATIVE_OBJECTS) \
+  $(call objects_of,$(filter-out $(BRIDGE_SOURCE) $(NATIVE_TABLE) backends/gpu/module/%,$(call sources_in,backends)))
 BACKENDS_ARCHIVE := $(BUILD)/obj/backends.a
 BACKENDS_LIBS := -lxsmmgen
 

@@ -27,6 +27,9 @@ struct Plan {
   Run run = nullptr;
   int setup_ns = 0;             // paid once for each exact shape, and only so many shapes can be set up
   const Plan* inner = nullptr;  // for a rewrite, the plan of the other routine
+  // For level 1, a shorter way that never declines: a function of (int64_t n, alpha, x, y) that returns the
+  // value.
+  void* contiguous = nullptr;
 
   bool operator==(const Plan&) const = default;
 };

@@ -4,6 +4,7 @@
 
 #include "backends/gpu/gpu_backend.hpp"
 #include "backends/library/library_backend.hpp"
+#include "backends/native/native_backend.hpp"
 #include "backends/system/log.hpp"
 #include "backends/xsmm/xsmm_backend.hpp"
 
@@ -16,6 +17,7 @@ struct Registration {
 };
 
 constexpr std::array registrations{
+    Registration{"native", make_native_backend},
     Registration{"xsmm", make_xsmm_backend},
     Registration{"openblas", make_library_backend<Vendor::openblas>},
     Registration{"mkl", make_library_backend<Vendor::mkl>},

@@ -33,10 +33,9 @@ constexpr Operation reduction(Names names, Signature args, Returns returns, Free
 inline constexpr Operation axpy = update({"saxpy", "daxpy", "caxpy", "zaxpy"}, {n, alpha, x, incx, y, incy});
 inline constexpr Operation copy = update({"scopy", "dcopy", "ccopy", "zcopy"}, {n, x, incx, y, incy});
 inline constexpr Operation swap = update({"sswap", "dswap", "cswap", "zswap"}, {n, x, incx, y, incy});
-inline constexpr Operation scal =
-    update({"sscal", "dscal", "cscal", "zscal"}, {n, alpha, x, incx}, Freedom::none);
+inline constexpr Operation scal = update({"sscal", "dscal", "cscal", "zscal"}, {n, alpha, x, incx});
 inline constexpr Operation real_scal =
-    update({nullptr, nullptr, "csscal", "zdscal"}, {n, real_alpha, x, incx}, Freedom::none);
+    update({nullptr, nullptr, "csscal", "zdscal"}, {n, real_alpha, x, incx});
 inline constexpr Operation rot =
     update({"srot", "drot", "csrot", "zdrot"}, {n, x, incx, y, incy, real_alpha, real_beta});
 inline constexpr Operation rotm = update({"srotm", "drotm"}, {n, x, incx, y, incy, a});

@@ -72,6 +72,11 @@ template <class AnyCall>
   return letter(0) | letter(1) | letter(2) | letter(3);
 }
 
+[[gnu::always_inline]] constexpr bool is_strided(const Call& call) {
+  return (call.operation().args.has(Arg::x) && call.x().ld != 1) ||
+         (call.operation().args.has(Arg::y) && call.y().ld != 1);
+}
+
 template <Precision P>
 using Real = std::conditional_t<is_single(P), float, double>;
 

@@ -8,7 +8,8 @@
 
 namespace shunt::op {
 
-// A is n by n, or m by n where there is an m. B, where there is one, has k right-hand sides.
+// A is n by n, or m by n where there is an m, and packed where there is no lda. B, where there is one, has k
+// right-hand sides.
 constexpr int64_t rows_of_a(const Call& call) { return call.operation().args.has(m) ? call.m : call.n; }
 
 constexpr Operation dense(Names names, Signature args, double (*multiply_adds)(const Call&),
@@ -22,6 +23,7 @@ constexpr Operation dense(Names names, Signature args, double (*multiply_adds)(c
               },
           .extents =
               [](const Call& call) {
+                if (!call.operation().args.has(lda)) return Extents{{call.n * (call.n + 1) / 2}};
                 return Extents{{rows_of_a(call), call.n}, {call.n, call.k}};
               },
           .multiply_adds = multiply_adds,
@@ -46,6 +48,8 @@ inline constexpr Operation potrf =
 inline constexpr Operation potrs =
     dense({"spotrs", "dpotrs", "cpotrs", "zpotrs"}, {uplo, n, k, a, lda, b, ldb, info}, solves);
 inline constexpr Operation posv = dense({"sposv", "dposv", "cposv", "zposv"}, potrs.args, cholesky);
+inline constexpr Operation pptrf =
+    dense({"spptrf", "dpptrf", "cpptrf", "zpptrf"}, {uplo, n, a, info}, cholesky);
 inline constexpr Operation getrf =
     dense({"sgetrf", "dgetrf", "cgetrf", "zgetrf"}, {m, n, a, lda, pivots, info}, elimination);
 inline constexpr Operation getrs =

@@ -19,7 +19,7 @@ inline constexpr std::array operations{
     &op::tpmv, &op::trsv, &op::tbsv, &op::tpsv, &op::syr, &op::spr, &op::syr2, &op::spr2,
     &op::gemm, &op::symm, &op::hemm, &op::trmm, &op::trsm, &op::syrk, &op::herk, &op::syr2k, &op::her2k,
     &op::potrf, &op::potrs, &op::posv, &op::getrf, &op::getrs, &op::gesv, &op::trtri, &op::geqrf,
-    &op::syevd, &op::heevd,
+    &op::pptrf, &op::syevd, &op::heevd,
 };
 // clang-format on
 

@@ -9,9 +9,6 @@
 namespace shunt {
 namespace {
 
-// Handing a tile to a spinning worker and hearing back, and a little more for each further one.
-constexpr double fork_join_ns = 450;
-constexpr double per_worker_ns = 60;
 // Two threads that write one column fight over the lines near their border: 30 to 100 ns on Zen 5.
 constexpr double shared_column_ns = 30;
 // Below about a microsecond of work for each thread, no split has won.
@@ -97,7 +94,7 @@ class Offers {
     whole.fixed_ns += sharing_ns;
     if (threads > 1) add(name, threads, direction.run, whole, partial_bytes);
 
-    if (!call_.is(op::gemm)) return;
+    if (!call_.is(op::gemm) || backend_.blocks_for_cache()) return;
     const int64_t length = integer_field(tile, axis);
     const int64_t step = strip_length(tile, axis);
     if (step < 2 * least_tile_length || step >= length) return;
@@ -128,7 +125,7 @@ class Offers {
  private:
   // The caller adds partial sums that lie in other cores' caches, at about 4 bytes a nanosecond.
   void add(const char* name, int threads, Plan::Run run, Demand demand, double partial_bytes) {
-    if (threads > 1) demand.fixed_ns += fork_join_ns + per_worker_ns * (threads - 1) + partial_bytes / 4;
+    if (threads > 1) demand.fixed_ns += fork_join_ns(threads) + partial_bytes / 4;
     offers_.push_back({{&backend_, name, threads, run}, demand});
   }
 
@@ -139,11 +136,18 @@ class Offers {
 
 }  // namespace
 
+std::vector<int> useful_thread_counts(const Call& call, int most) {
+  const double most_useful = (flops_of(call) + bytes_of(call)) / least_tile_flops_and_bytes;
+  std::vector<int> counts;
+  for (int count = most; count >= 1; count = count > 2 ? std::max(count / 2, 2) : count - 1) {
+    if (count <= most_useful) counts.push_back(count);
+  }
+  return counts;
+}
+
 void offer_splits(SerialBackend& backend, const Call& call, int threads, std::vector<Offer>& offers) {
   Offers adding(backend, call, offers);
-  const double most_useful = (flops_of(call) + bytes_of(call)) / least_tile_flops_and_bytes;
-  for (int count = threads; count >= 1; count = count > 2 ? std::max(count / 2, 2) : count - 1) {
-    if (count > most_useful) continue;
+  for (const int count : useful_thread_counts(call, threads)) {
     for (const Direction& direction : directions) adding.along(direction, count);
     if (count == 1) break;
     adding.triangle(count);

@@ -20,9 +20,18 @@ class SerialBackend : public Backend {
   // Whether the operands are aligned well enough for it.
   virtual bool can_address(const Call& /*call*/) const { return true; }
 
+  // Whether it keeps a long gemm in the cache by itself, so that strips would gain nothing.
+  virtual bool blocks_for_cache() const { return false; }
+
   // Runs a whole call that could not be split after all. False if it cannot do that either.
   virtual bool run_alone(const Call& call) noexcept = 0;
 };
+
+// Handing a tile to a spinning worker and hearing back, and a little more for each further one.
+constexpr double fork_join_ns(int threads) { return 450 + 60 * (threads - 1); }
+
+// Those up to `most` that the call has enough work for, in halves down to 1.
+std::vector<int> useful_thread_counts(const Call& call, int most);
 
 // A plan's tiles depend on the call and its thread count alone, so it gives the same bits whoever runs them.
 void offer_splits(SerialBackend& backend, const Call& call, int threads, std::vector<Offer>& offers);

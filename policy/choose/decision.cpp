@@ -98,7 +98,7 @@ void Decision::choose_by_model() {
   const std::vector<Ranked> ranked =
       rank_plans(key_.shape.typical_call(), key_.situation, roster_.candidates());
   const Ranked& usable = *std::ranges::find_if(ranked, [&](const Ranked& entry) {
-    return entry.plan.backend == nullptr || roster_.load_if_earned(*entry.plan.backend, 0);
+    return entry.plan.backend == nullptr || entry.plan.backend->load_if_earned(0);
   });
   if (predicted_ns_ == 0) predicted_ns_ = static_cast<float>(usable.predicted_ns);
   hoped_gain_ns_ = static_cast<float>(usable.predicted_ns - ranked.front().predicted_ns);
@@ -112,8 +112,7 @@ const Plan* Decision::begin(uint64_t calls, uint64_t shape_calls) {
   if (hoped_.load(std::memory_order_relaxed) != nullptr) {
     if (const TryLock lock(updating_); lock && hoped_ != nullptr) {
       Backend& backend = *hoped_.load()->backend;
-      if (roster_.load_if_earned(backend, hoped_gain_ns_ * static_cast<double>(calls)) ||
-          backend.left_out()) {
+      if (backend.load_if_earned(hoped_gain_ns_ * static_cast<double>(calls)) || backend.left_out()) {
         choose_by_model();
         log_choice("the model", key_, *plan_);
       }

@@ -41,12 +41,4 @@ Backend* Roster::forced(const std::string& name) {
   return entry.backend.get();
 }
 
-bool Roster::load_if_earned(Backend& backend, double gain_ns) {
-  if (backend.ready() || backend.left_out() || backend.loading()) return backend.ready();
-  Entry& entry =
-      *std::ranges::find(candidate_entries_, &backend, [](const Entry& e) { return e.backend.get(); });
-  const int64_t forgone_ns = entry.forgone_ns += static_cast<int64_t>(gain_ns);
-  return static_cast<double>(forgone_ns) >= backend.load_cost_ns() && backend.load();
-}
-
 }  // namespace shunt

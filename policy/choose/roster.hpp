@@ -1,7 +1,6 @@
-// The process's backends, and what waiting to load each of them has cost so far.
+// The process's backends.
 #pragma once
 
-#include <atomic>
 #include <forward_list>
 #include <memory>
 #include <span>
@@ -24,15 +23,10 @@ class Roster {
   // Not for several threads at once.
   Backend* forced(const std::string& name);
 
-  // Notes that the backend would have saved `gain_ns`, and loads it once such gains would have paid for that.
-  // That never costs more than twice what knowing the future would. Says whether it is ready.
-  bool load_if_earned(Backend& backend, double gain_ns);
-
  private:
   struct Entry {
     std::string name;
     std::unique_ptr<Backend> backend;
-    std::atomic<int64_t> forgone_ns{0};
   };
 
   GpuOptions gpu_;

@@ -24,11 +24,6 @@ constexpr int64_t typical_size(uint8_t size_class) {
   return size_class <= 8 ? largest : largest - (largest - largest_in_class(size_class - 1)) / 2;
 }
 
-[[gnu::always_inline]] constexpr bool is_strided(const Call& call) {
-  return (call.operation().args.has(Arg::x) && call.x().ld != 1) ||
-         (call.operation().args.has(Arg::y) && call.y().ld != 1);
-}
-
 struct ShapeClass {
   uint32_t flags;
   uint16_t routine;

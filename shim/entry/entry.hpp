@@ -87,7 +87,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>> {
     }
     if (slot == nullptr) return dispatch_slowly(values..., site);
     thread->repeating = slot;
-    return run_again(values...);
+    return has_short_way(*slot) ? run_contiguous(values...) : run_again(values...);
   }
 
  private:
@@ -136,7 +136,8 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>> {
                                              : slot.host != nullptr && slot.host->vendor == Vendor::openblas;
     if (!planned && !is_leaf) return;
     slot.repeat.tag = own_tag | (frame.in_context({}).tag & ~tag::forking);
-    slot.repeat.next = planned ? reinterpret_cast<void*>(run_again) : slot.host_function;
+    slot.repeat.next = planned ? reinterpret_cast<void*>(has_short_way(slot) ? run_contiguous : run_again)
+                               : slot.host_function;
     (remember<I>(slot.repeat, values), ...);
     thread.recent_slot(slot.key.site) = &slot;
   }
@@ -158,6 +159,29 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>> {
       return planned_value(result);
     slot.count(-1);
     return dispatch_slowly(values..., slot.key.site);
+  }
+
+  [[gnu::always_inline]] static bool has_short_way(const Slot& slot) {
+    return Form::operation.level == Level::blas1 && slot.plan->contiguous != nullptr;
+  }
+
+  // The same with no `Call` in memory. Such a kernel holds nothing that a fork could tear.
+  [[gnu::noipa, gnu::flatten]] static Value run_contiguous(Type<I>... values) {
+    if constexpr (Form::operation.level == Level::blas1) {
+      const Arguments<R, abi> arguments(std::index_sequence<I...>{}, values...);
+      const Call& call = arguments.call;
+      if (is_ordinary(call)) [[likely]] {
+        using Kernel = Result<R> (*)(int64_t, const void*, void*, void*);
+        const auto kernel = reinterpret_cast<Kernel>(this_thread->repeating->plan->contiguous);
+        if constexpr (Form::symbol.sub) {
+          const Result<R> value = kernel(call.n, call.alpha, call.x().data, call.y().data);
+          return static_cast<void>(std::memcpy(call.result, &value, sizeof value));
+        } else {
+          return kernel(call.n, call.alpha, call.x().data, call.y().data);
+        }
+      }
+    }
+    return run_again(values...);
   }
 
   [[gnu::always_inline]] static Value forward(void* function, Type<I>... values) {

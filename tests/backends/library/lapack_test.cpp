@@ -139,7 +139,7 @@ INSTANTIATE_EACH_LIBRARY(LapackPlans);
 
 TEST_P(LapackPlans, SolveTheirEquations) {
   for (const Routine& routine : routines) {
-    if (routine.operation->level != Level::lapack) continue;
+    if (routine.operation->level != Level::lapack || routine.operation == &op::pptrf) continue;
     for (const Call& call : flag_combinations(routine)) {
       SCOPED_TRACE(routine.name);
       const bool unsafe = name() == "openblas" && call.is(op::heevd) && call.uplo == 'U';

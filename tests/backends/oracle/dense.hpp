@@ -1,4 +1,5 @@
-// Matrices by plain loops in complex double precision, and the ways in which the BLAS stores them.
+// Matrices by plain loops in complex double precision with wider sums, and the ways in which the BLAS stores
+// them.
 #pragma once
 
 #include <complex>
@@ -9,6 +10,9 @@ namespace shunt::test {
 
 using Number = std::complex<double>;
 
+// Summed in long double, which has at least 11 bits more than any routine under test.
+Number wide_dot(int64_t n, const Number* x, const Number* y);
+
 class Dense {
  public:
   Dense(int64_t rows, int64_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
@@ -17,12 +21,13 @@ class Dense {
   int64_t columns() const { return columns_; }
   Number& operator()(int64_t i, int64_t j) { return values_[i + j * rows_]; }
   Number operator()(int64_t i, int64_t j) const { return values_[i + j * rows_]; }
+  const Number* column(int64_t j) const { return values_.data() + j * rows_; }
 
   // Frobenius.
   double norm() const {
-    double sum = 0;
-    for (const Number& value : values_) sum += std::norm(value);
-    return std::sqrt(sum);
+    long double sum = 0;
+    for (const Number& value : values_) sum += std::norm(std::complex<long double>(value));
+    return static_cast<double>(std::sqrt(sum));
   }
 
   // `trans` is 'N', 'T' or 'C'.
@@ -54,12 +59,11 @@ class Dense {
   }
 
   friend Dense operator*(const Dense& left, const Dense& right) {
+    const Dense rows = left.transposed('T');
     Dense result(left.rows_, right.columns_);
     for (int64_t j = 0; j < right.columns_; ++j) {
-      for (int64_t l = 0; l < left.columns_; ++l) {
-        const Number factor = right(l, j);
-        for (int64_t i = 0; i < left.rows_; ++i) result(i, j) += left(i, l) * factor;
-      }
+      for (int64_t i = 0; i < left.rows_; ++i)
+        result(i, j) = wide_dot(left.columns_, rows.column(i), right.column(j));
     }
     return result;
   }

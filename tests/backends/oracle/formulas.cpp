@@ -52,11 +52,13 @@ std::array<Layout, 3> level3_layouts(const Call& call) {
 // X, where `triangle` X = `right`.
 Dense solve(const Dense& triangle, bool upper, Dense right) {
   const int64_t n = triangle.rows();
+  const Dense rows = triangle.transposed('T');
   for (int64_t j = 0; j < right.columns(); ++j) {
     for (int64_t step = 0; step < n; ++step) {
       const int64_t l = upper ? n - 1 - step : step;
-      const Number x = right(l, j) /= triangle(l, l);
-      for (int64_t i = upper ? 0 : l + 1; i < (upper ? l : n); ++i) right(i, j) -= triangle(i, l) * x;
+      const int64_t known = upper ? l + 1 : 0;
+      right(l, j) =
+          (right(l, j) - wide_dot(step, rows.column(l) + known, right.column(j) + known)) / triangle(l, l);
     }
   }
   return right;

@@ -24,26 +24,6 @@ void name_the_fault(int signal) {
   std::signal(signal, SIG_DFL);
 }
 
-Number load(const char* array, int64_t position, Precision precision) {
-  return with_element_type(precision, [&](auto value) {
-    std::memcpy(&value, array + position * sizeof value, sizeof value);
-    return Number(value);
-  });
-}
-
-// Returns the number as it was stored.
-Number store(char* array, int64_t position, Precision precision, Number number) {
-  return with_element_type(precision, [&]<class T>(T value) {
-    if constexpr (std::is_floating_point_v<T>) {
-      value = static_cast<T>(number.real());
-    } else {
-      value = T(number);
-    }
-    std::memcpy(array + position * sizeof value, &value, sizeof value);
-    return Number(value);
-  });
-}
-
 Number random_number() {
   static std::minstd_rand engine;
   const auto next = [] { return static_cast<double>(engine()) / (1 << 30) - 1; };
@@ -85,6 +65,25 @@ const std::array<Arrangement, 6> arrangements{{
     {.incx = -1, .incy = 2, .beta = 0},
     {.alpha = -1, .beta = 0, .place = Place::aligned_to_8_bytes},
 }};
+
+Number load_number(const char* array, int64_t position, Precision precision) {
+  return with_element_type(precision, [&](auto value) {
+    std::memcpy(&value, array + position * sizeof value, sizeof value);
+    return Number(value);
+  });
+}
+
+Number store_number(char* array, int64_t position, Precision precision, Number number) {
+  return with_element_type(precision, [&]<class T>(T value) {
+    if constexpr (std::is_floating_point_v<T>) {
+      value = static_cast<T>(number.real());
+    } else {
+      value = T(number);
+    }
+    std::memcpy(array + position * sizeof value, &value, sizeof value);
+    return Number(value);
+  });
+}
 
 char* place_operand(size_t index, size_t bytes, Place place) {
   constexpr size_t room_bytes = 64 << 20;
@@ -136,8 +135,8 @@ Problem::Problem(const Call& shape, const Arrangement& how)
   const auto scalar = [&](std::array<char, 20>& memory, Arg real_role, Number value) {
     // A real scalar is followed by something that would spoil it as a complex one.
     memory.fill(0x55);
-    return store(memory.data() + scalar_offset_, 0,
-                 args.has(real_role) ? real_precision(precision) : precision, value);
+    return store_number(memory.data() + scalar_offset_, 0,
+                        args.has(real_role) ? real_precision(precision) : precision, value);
   };
   const Number alpha = scalar(alpha_, Arg::real_alpha, how.alpha);
   const Number beta = scalar(beta_, Arg::real_beta, how.beta);
@@ -161,7 +160,7 @@ Problem::Problem(const Call& shape, const Arrangement& how)
         matrix(i, j) = 1;
       } else if (index != 2 || !ignores_c) {
         matrix(i, j) =
-            store(memory.data(), position, precision, first_value(call_, index, i, j, layout.rows));
+            store_number(memory.data(), position, precision, first_value(call_, index, i, j, layout.rows));
       }
     });
     operands_[index].live = place_operand(index, memory.size(), how.place);
@@ -183,7 +182,7 @@ Problem::Problem(const Call& shape, const Arrangement& how)
     // A NaN in an output's gaps would survive being scaled or added to.
     for (int64_t position = 0; position < operand.layout.span(); ++position) {
       if (!operand.written[position])
-        operand.expected[position] = store(operand.before.data(), position, precision, 77);
+        operand.expected[position] = store_number(operand.before.data(), position, precision, 77);
     }
   }
 }
@@ -233,7 +232,7 @@ bool Problem::is_close(Number found, Number expected) const {
 
 std::string Problem::fault_in(const Stored& operand) const {
   for (int64_t position = 0; position < operand.layout.span(); ++position) {
-    const Number found = load(operand.live, position, call_.precision());
+    const Number found = load_number(operand.live, position, call_.precision());
     const Number expected = operand.expected[position];
     if (operand.written[position] ? is_close(found, expected) : found == expected) continue;
     std::ostringstream text;
@@ -253,7 +252,7 @@ std::string Problem::fault_in_result() const {
   int64_t index = 0;
   std::memcpy(&index, result_.data(), sizeof index);
   const Number found =
-      returns == Returns::index ? static_cast<double>(index) : load(result_.data(), 0, precision);
+      returns == Returns::index ? static_cast<double>(index) : load_number(result_.data(), 0, precision);
   if (returns == Returns::index ? found == expected_result_ : is_close(found, expected_result_)) return {};
   return "the value is " + testing::PrintToString(found) + ", not " +
          testing::PrintToString(expected_result_);

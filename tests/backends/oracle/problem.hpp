@@ -18,6 +18,11 @@ enum class Place : uint8_t { before_guard, after_guard, aligned_to_4_bytes, alig
 // Memory for operand 0, 1 or 2, between two inaccessible stretches. Each use replaces the last.
 char* place_operand(size_t index, size_t bytes, Place place);
 
+Number load_number(const char* array, int64_t position, Precision precision);
+
+// Returns the number as it was stored.
+Number store_number(char* array, int64_t position, Precision precision, Number number);
+
 struct Arrangement {
   int64_t padding = 0;  // of each leading dimension
   int64_t incx = 1, incy = 1;
@@ -35,7 +40,9 @@ std::vector<Call> flag_combinations(const Routine& routine);
 // With those of the sizes that the routine has. One that has n but no m gets `m` as its order.
 Call sized(Call call, int64_t m, int64_t n, int64_t k);
 
-// What an input does not use is NaN, and so is the output under a beta of 0.
+// What an input does not use is NaN, and so is the output under a beta of 0. The rest has parts between -1
+// and
+// 1. With t the largest size plus 8, an answer x is right to within 8 epsilon sqrt(t (t + |x|^2)).
 class Problem {
  public:
   Problem(const Call& shape, const Arrangement& arrangement);

@@ -1,0 +1,27 @@
+# The kernels, compiled once for each vector unit and element type. Highway marks each function with its
+# instruction set, so no object needs a -m flag.
+NATIVE_TABLE := backends/native/kernels/table.cpp
+NATIVE_UNITS := $(if $(filter x86_64-%,$(TRIPLET)),avx2 avx512,basic)
+target_of_avx2 := HWY_AVX2
+target_of_avx512 := HWY_AVX3
+target_of_basic := HWY_NEON
+element_of_s := float
+element_of_d := double
+element_of_c := std::complex<float>
+element_of_z := std::complex<double>
+
+# $(call native_flags,UNIT,PRECISION). Processors that have these units need not have AES.
+native_flags = -DSHUNT_UNIT=$(1) -DSHUNT_ELEMENT='$(element_of_$(2))' -DHWY_COMPILE_ONLY_STATIC \
+  -DHWY_BASELINE_TARGETS=$(target_of_$(1)) -DHWY_DISABLE_PCLMUL_AES
+LINT_FLAGS += $(call native_flags,$(firstword $(NATIVE_UNITS)),z)
+
+# Complex products as Fortran has them, and no errno. GCC's own vectors can raise flags in their spare lanes.
+NATIVE_MATH := -fcx-fortran-rules -fno-math-errno -fno-tree-vectorize
+$(call objects_of,$(call sources_in,backends/native)): COMPILE_FLAGS += $(NATIVE_MATH)
+
+NATIVE_OBJECTS := $(foreach unit,$(NATIVE_UNITS),$(patsubst %,$(BUILD)/obj/backends/native/kernels/$(unit)-%.o,s d c z))
+$(NATIVE_OBJECTS): $(BUILD)/obj/backends/native/kernels/%.o: $(NATIVE_TABLE)
+	@mkdir -p $(@D)
+	@echo "  CXX $< ($*)"
+	@$(CXX) $(COMPILE_FLAGS) $(NATIVE_MATH) -O2 \
+	  $(call native_flags,$(firstword $(subst -, ,$*)),$(lastword $(subst -, ,$*))) -MMD -MP -c $< -o $@

@@ -1,0 +1,70 @@
+// The single-threaded kernels of one instruction set. None fails, and none reads or writes outside its
+// operands. Spare vector lanes repeat real work or hold zeros, so they raise no flag of their own.
+#pragma once
+
+#include "backends/machine/cpu.hpp"
+#include "backends/native/operands.hpp"
+
+namespace shunt::native {
+
+// The base cases of the factorisations.
+inline constexpr int64_t smallest_cholesky = 8;
+inline constexpr int64_t narrowest_panel = 8;
+
+template <class T>
+struct Kernels {
+  // Level 1 on contiguous vectors, in the form of `Plan::contiguous`. Each ignores what it does not need.
+  template <class Value>
+  using OnVectors = Value (*)(int64_t n, const void* alpha, void* x, void* y);
+  OnVectors<T> dot, dotc;
+  OnVectors<RealOf<T>> nrm2;
+  OnVectors<void> axpy, copy, scal, real_scal;
+
+  // y = beta y, where a beta of zero overwrites.
+  void (*apply_beta)(int64_t n, T beta, T* y);
+  // y = alpha A x + beta y, with A m by n.
+  void (*gemv)(int64_t m, int64_t n, T alpha, const Strided<T>& a, Vector<const T> x, T beta, Vector<T> y);
+  // A += alpha x y', with y conjugated if asked.
+  void (*ger)(int64_t m, int64_t n, T alpha, Vector<const T> x, Vector<const T> y, bool conjugates,
+              Matrix<T> a);
+  // y += alpha A x, by just those elements of the Hermitian A that are stored in columns `begin` to `end`.
+  void (*symv)(const Triangle<T>& a, int64_t begin, int64_t end, T alpha, const T* x, T* y);
+  // A += alpha x y' + conj(alpha) y x' in those columns, or A += alpha x x' if y is null.
+  void (*syr)(const Triangle<T>& a, int64_t begin, int64_t end, T alpha, const T* x, const T* y);
+  // x = op(A) x, or its inverse times x.
+  void (*trmv)(const Triangle<T>& a, char trans, bool unit, T* x);
+  void (*trsv)(const Triangle<T>& a, char trans, bool unit, T* x);
+
+  void (*gemm)(const Product<T>&);
+  void (*triangular)(const Triangular<T>&);
+
+  // These return LAPACK's info. Pivots count from 1.
+  int64_t (*small_cholesky)(int64_t n, Matrix<T> a, bool upper);
+  int64_t (*narrow_lu)(int64_t m, int64_t n, Matrix<T> a, int32_t* pivots);
+};
+
+// Each is defined by one compilation of kernels/table.cpp. The processor must have the unit.
+template <VectorUnit unit, class T>
+const Kernels<T>& kernels_for();
+
+// `unit` is one for which `has_kernels` holds.
+template <class T>
+const Kernels<T>& kernels_for(VectorUnit unit) {
+#ifdef __x86_64__
+  return unit == VectorUnit::avx512 ? kernels_for<VectorUnit::avx512, T>()
+                                    : kernels_for<VectorUnit::avx2, T>();
+#else
+  return static_cast<void>(unit), kernels_for<VectorUnit::basic, T>();
+#endif
+}
+
+// NEON is the basic unit of Arm. That of x86-64 has no fused multiply-add, and gets no kernels.
+constexpr bool has_kernels([[maybe_unused]] VectorUnit unit) {
+#ifdef __x86_64__
+  return unit != VectorUnit::basic;
+#else
+  return unit == VectorUnit::basic;
+#endif
+}
+
+}  // namespace shunt::native

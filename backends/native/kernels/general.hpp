@@ -1,0 +1,73 @@
+// BLAS level 2 on general matrices: gemv and ger.
+#pragma once
+
+#include "backends/native/kernels/columns.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace shunt::native::HWY_NAMESPACE {
+
+// The vector that runs along the columns is taken in pieces that stay in the L1 cache.
+template <class T>
+inline constexpr int64_t piece_length = (16 << 10) / sizeof(T);
+
+// Calls `visit(first, length, piece)` with each piece of `vector` contiguous. It may write a piece unless
+// `Element` is const.
+template <class Element, class Visit>
+HWY_INLINE void in_pieces(int64_t length, Vector<Element> vector, Visit visit) {
+  using T = std::remove_const_t<Element>;
+  Room<T, piece_length<T>> room;
+  for (int64_t first = 0; first < length; first += piece_length<T>) {
+    const int64_t count = std::min(piece_length<T>, length - first);
+    const bool gathers = vector.step != 1;
+    for (int64_t i = 0; gathers && i < count; ++i) room.data()[i] = vector[first + i];
+    visit(first, count, gathers ? room.data() : &vector[first]);
+    if constexpr (!std::is_const_v<Element>) {
+      for (int64_t i = 0; gathers && i < count; ++i) vector[first + i] = room.data()[i];
+    }
+  }
+}
+
+template <class T>
+void gemv_by_columns(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x, T beta,
+                     Vector<T> y) {
+  in_pieces(m, y, [&](int64_t first, int64_t length, T* piece) SHUNT_INLINED {
+    if (beta != T(1)) apply_beta(length, beta, piece);
+    in_steps<most_columns<T>>(n, [&]<int count>(int64_t j) SHUNT_INLINED {
+      std::array<T, count> factors;
+      SHUNT_UNROLLED
+      for (int g = 0; g < count; ++g) factors[g] = alpha * x[j + g];
+      add_columns(length, columns_from<count>(a.address(first, j), a.across), factors, piece, a.conjugated);
+    });
+  });
+}
+
+template <class T>
+void gemv_by_rows(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x, T beta, Vector<T> y) {
+  in_pieces(n, x, [&](int64_t first, int64_t length, const T* piece) SHUNT_INLINED {
+    in_steps<most_columns<T>>(m, [&]<int count>(int64_t i) SHUNT_INLINED {
+      const auto sums =
+          dot_columns(length, columns_from<count>(a.address(i, first), a.down), piece, a.conjugated);
+      SHUNT_UNROLLED
+      for (int g = 0; g < count; ++g) y[i + g] = plus_scaled(alpha * sums[g], beta, y[i + g]);
+    });
+    beta = 1;
+  });
+}
+
+template <class T>
+void gemv(int64_t m, int64_t n, T alpha, const Strided<T>& a, Vector<const T> x, T beta, Vector<T> y) {
+  if (n == 0) return;
+  const bool by_rows = a.down != 1 || (m == 1 && a.across == 1);
+  (by_rows ? gemv_by_rows<T> : gemv_by_columns<T>)(m, n, alpha, a, x, beta, y);
+}
+
+template <class T>
+void ger(int64_t m, int64_t n, T alpha, Vector<const T> x, Vector<const T> y, bool conjugates, Matrix<T> a) {
+  in_pieces(m, x, [&](int64_t first, int64_t length, const T* piece) SHUNT_INLINED {
+    for (int64_t j = 0; j < n; ++j)
+      add_columns<T, 1>(length, {piece}, {alpha * conjugate(y[j], conjugates)}, &a(first, j));
+  });
+}
+
+}  // namespace shunt::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,116 @@
+// BLAS level 1 on contiguous vectors.
+#pragma once
+
+#include "backends/native/kernels/columns.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace shunt::native::HWY_NAMESPACE {
+
+// The program's scalars may be aligned to 4 bytes only.
+template <class T>
+HWY_INLINE T scalar_at(const void* address) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), address, sizeof value);
+  return value;
+}
+
+template <class T, bool conjugates>
+T dot(int64_t n, const void* /*alpha*/, void* x, void* y) {
+  return dot_columns<T, 1>(n, {static_cast<T*>(x)}, static_cast<T*>(y), conjugates)[0];
+}
+
+template <class T>
+void axpy(int64_t n, const void* alpha, void* x, void* y) {
+  add_columns<T, 1>(n, {static_cast<T*>(x)}, {scalar_at<T>(alpha)}, static_cast<T*>(y));
+}
+
+template <class T>
+void copy(int64_t n, const void* /*alpha*/, void* x, void* y) {
+  copy_column(n, static_cast<T*>(x), static_cast<T*>(y));
+}
+
+template <class T>
+void scal(int64_t n, const void* alpha, void* x, void* /*y*/) {
+  if (const T factor = scalar_at<T>(alpha); factor != T(1)) scale_column(n, factor, static_cast<T*>(x));
+}
+
+template <class T>
+void real_scal(int64_t n, const void* alpha, void* x, void* y) {
+  scal<RealOf<T>>(n * parts<T>, alpha, x, y);
+}
+
+// Of `scale` times x. Blocks are added in double precision, so that a long vector of floats loses nothing.
+template <class R, bool scales>
+HWY_NOINLINE double sum_of_squares(int64_t n, const R* x, R scale) {
+  constexpr int turns = 8;
+  constexpr int64_t block = 32 * turns * lanes<R>;
+  double total = 0;
+  for (int64_t first = 0; first < n; first += block) {
+    Vec<R> sums[turns];
+    SHUNT_UNROLLED
+    for (Vec<R>& sum : sums) sum = zeros<R>();
+    for_each_vector<R, turns>(std::min(block, n - first), [&]<int width>(int64_t i, int turn) SHUNT_INLINED {
+      Vec<R> some = without_repeats<width, R>(load<width>(x + first + i));
+      if constexpr (scales) some = hn::Mul(some, splat(scale));
+      sums[turn] = hn::MulAdd(some, some, sums[turn]);
+    });
+    SHUNT_UNROLLED
+    for (int i = turns - 1; i > 0; --i) sums[(i - 1) / 2] = hn::Add(sums[(i - 1) / 2], sums[i]);
+    total += sum_of<R>(sums[0]);
+  }
+  return total;
+}
+
+// The largest |real| + |imaginary|. It passes over NaN.
+template <class T>
+HWY_INLINE RealOf<T> largest_size(int64_t n, const T* x) {
+  Vec<T> largest[2] = {zeros<T>(), zeros<T>()};
+  for_each_vector<T, 2>(n, [&]<int width>(int64_t i, int turn) SHUNT_INLINED {
+    const Vec<T> size = hn::Abs(load<width>(x + i));
+    largest[turn] = hn::Max(parts<T> == 1 ? size : hn::Add(size, swapped(size)), largest[turn]);
+  });
+  return fold<RealOf<T>>(hn::Max(largest[0], largest[1]),
+                         [](auto left, auto right) SHUNT_INLINED { return hn::Max(left, right); });
+}
+
+// Squares that underflow add up to less than a rounding error of a sum in this range. Under directed
+// rounding, one that overflows stops at the largest number.
+template <class R>
+bool is_safe_sum(double sum) {
+  constexpr double least = std::numeric_limits<R>::min() / std::numeric_limits<R>::epsilon() * 0x1p32;
+  return std::isgreater(sum, least) && std::isless(sum, std::numeric_limits<R>::max() / 2);
+}
+
+template <class R>
+struct ScaledSum {
+  double sum;
+  R unit = 1;  // a power of two
+};
+
+template <class R>
+HWY_NOINLINE ScaledSum<R> safe_sum_of_squares(int64_t n, const R* x) {
+  const double sum = sum_of_squares<R, false>(n, x, 1);
+  if (is_safe_sum<R>(sum) || std::isnan(sum)) return {sum};
+  const R largest = largest_size(n, x);
+  if (largest == 0 || std::isinf(largest)) return {largest};
+  constexpr int widest = std::numeric_limits<R>::max_exponent - 2;
+  const int exponent = std::clamp(std::ilogb(largest), -widest, widest);
+  return {sum_of_squares<R, true>(n, x, std::ldexp(R(1), -exponent)), std::ldexp(R(1), exponent)};
+}
+
+// The plain sum is tried first, with its traps masked and its flags dropped.
+template <class T>
+RealOf<T> nrm2(int64_t n, const void* /*alpha*/, void* x, void* /*y*/) {
+  using R = RealOf<T>;
+  const FloatState saved = FloatState::current();
+  if (saved.quiet() != saved.with_no_flags()) saved.quiet().install();
+  // Volatile, or the compiler could move the arithmetic past the change of state.
+  const auto* volatile opaque = static_cast<const R*>(x);
+  const auto [sum, unit] = safe_sum_of_squares(n * parts<T>, opaque);
+  const volatile double settled = sum;
+  if (FloatState::current() != saved) saved.install();
+  return static_cast<R>(std::sqrt(settled)) * unit;
+}
+
+}  // namespace shunt::native::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,113 @@
+#include "backends/native/native_backend.hpp"
+
+#include "backends/native/calls.hpp"
+#include "backends/native/speed.hpp"
+
+namespace shunt::native {
+namespace {
+
+// pptrf works on a copy in full storage. Past this, the host's loop over tpsv or spr needs none.
+constexpr double most_unpacked_bytes = 32e6;
+
+bool is_empty(const Call& call) {
+  const Signature& args = call.operation().args;
+  return call.n == 0 || (args.has(Arg::m) && call.m == 0) || (args.has(Arg::k) && call.k == 0);
+}
+
+// Those that divide their own work. The others are cut into smaller calls by `offer_splits`.
+bool has_team_plan(const Call& call) {
+  return call.operation().level == Level::lapack ||
+         is_one_of(*call.routine, {&op::symv, &op::spmv, &op::syr, &op::spr, &op::syr2, &op::spr2, &op::syrk,
+                                   &op::herk, &op::syr2k, &op::her2k});
+}
+
+// The plans with several threads. They are a backend of their own, since they have to pay for starting the
+// pool.
+class PooledKernels : public KernelBackend {
+ public:
+  PooledKernels(VectorUnit unit, const BackendRequest& request)
+      : KernelBackend(request.name, request.wanted, unit), unit_(unit) {}
+
+  void offer(const Call& call, int threads, std::vector<Offer>& offers) override {
+    offer_splits(*this, call, threads, offers);
+    if (!has_team_plan(call)) return;
+    for (const int count : useful_thread_counts(call, threads)) {
+      if (count > 1)
+        offers.push_back({{this, "team", count, run_for(*call.routine)}, team_demand(unit_, call, count)});
+    }
+  }
+
+  // Opening hwloc, reading the topology and starting the threads.
+  double load_cost_ns() const override { return 3e6; }
+
+  Demand demand(const Call& call) const override { return kernel_demand(unit_, call); }
+  bool blocks_for_cache() const override { return true; }
+  bool shares(const Routine& routine) const override { return run_for(routine) != nullptr; }
+
+  void run_serial(const Call& call) const noexcept override {
+    Memo memo;
+    run_for (*call.routine)({.backend = const_cast<PooledKernels*>(this)}, call, memo);
+  }
+
+  bool run_alone(const Call& call) noexcept override { return run_serial(call), true; }
+
+ protected:
+  Plan::Run run_for(const Routine& routine) const {
+    Plan::Run run = runs_[routine.index].load(std::memory_order_relaxed);
+    if (run == nullptr) {
+      run = routine.operation->level == Level::lapack ? lapack_run(routine) : blas_run(routine);
+      runs_[routine.index].store(run, std::memory_order_relaxed);
+    }
+    return run;
+  }
+
+ private:
+  std::string open() override { return {}; }
+
+  VectorUnit unit_;
+  mutable std::array<std::atomic<Plan::Run>, routine_count> runs_{};
+};
+
+class NativeBackend final : public PooledKernels {
+ public:
+  NativeBackend(VectorUnit unit, const BackendRequest& request)
+      : PooledKernels(unit, request), pooled_(unit, request) {
+    if (!has_kernels(unit)) leave_out("it needs a processor with AVX2");
+    if (!request.path.empty()) leave_out("it is built in, and takes no path");
+  }
+
+  void offer(const Call& call, int threads, std::vector<Offer>& offers) override {
+    Plan whole{this, "whole", 1, run_for(*call.routine)};
+    if (whole.run == nullptr || is_empty(call)) return;
+    if (call.is(op::pptrf) && 2 * bytes_of(call) > most_unpacked_bytes) return;
+    if (call.operation().level == Level::blas1) {
+      if (is_strided(call)) return;
+      whole.contiguous = with_element_type(call.precision(), [&]<class T>(T) {
+        return with_level1_kernel(kernels<T>(), call.operation(),
+                                  [](auto kernel) { return reinterpret_cast<void*>(kernel); });
+      });
+    }
+    offers.push_back({whole, demand(call)});
+    pooled_.offer(call, threads, offers);
+  }
+
+  double load_cost_ns() const override { return 0; }
+
+ private:
+  PooledKernels pooled_;
+};
+
+}  // namespace
+}  // namespace shunt::native
+
+namespace shunt {
+
+std::unique_ptr<Backend> make_native_backend_for(VectorUnit unit, const BackendRequest& request) {
+  return std::make_unique<native::NativeBackend>(unit, request);
+}
+
+std::unique_ptr<Backend> make_native_backend(const BackendRequest& request) {
+  return make_native_backend_for(vector_unit(), request);
+}
+
+}  // namespace shunt

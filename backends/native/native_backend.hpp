@@ -1,0 +1,16 @@
+// Shunt's own kernels, for the shapes that the libraries neglect.
+#pragma once
+
+#include <memory>
+
+#include "backends/machine/cpu.hpp"
+#include "backends/registry.hpp"
+
+namespace shunt {
+
+std::unique_ptr<Backend> make_native_backend(const BackendRequest& request);
+
+// With the kernels for `unit`, which the processor must have.
+std::unique_ptr<Backend> make_native_backend_for(VectorUnit unit, const BackendRequest& request);
+
+}  // namespace shunt

@@ -1,0 +1,111 @@
+// Every plan of the native BLAS kernels against the oracle, on seeded random sizes. --gtest_random_seed=N
+// draws others.
+#include "tests/backends/native/each_unit.hpp"
+
+namespace shunt::test {
+namespace {
+
+class NativeBlas : public EachUnit {
+ protected:
+  void check(const Call& flags, Shape sizes) {
+    Arrangement how = arrangements.at(random() % arrangements.size());
+    if (flags.operation().level == Level::blas1) how.incx = how.incy = 1;
+    Call shape = sized(flags, sizes.m, sizes.n, sizes.k);
+    shape.x().ld = shape.y().ld = 1;
+    Problem problem(shape, how);
+    const std::vector<Plan> plans = plans_for(*backend, shape, {2, 5});
+    ASSERT_FALSE(plans.empty()) << shape.routine->name;
+    for (const Plan& plan : plans) {
+      bool done = false;
+      EXPECT_TRUE(problem.check([&](const Call& call) { return done = run_plan(plan, call); }))
+          << name_of(plan);
+      EXPECT_TRUE(done) << shape.routine->name << ' ' << name_of(plan);
+      threaded += plan.threads > 1 ? 1 : 0;
+    }
+  }
+
+  void check_random(const std::vector<Call>& calls, int count, Shape most) {
+    for (int i = 0; i < count && !HasFailure(); ++i)
+      check(calls.at(i % calls.size()), {random_size(most.m), random_size(most.n), random_size(most.k)});
+  }
+
+  // Each of `sizes` with a few sets of flags.
+  void check_some(const std::vector<Call>& calls, int count, std::initializer_list<Shape> sizes) {
+    for (const Shape& shape : sizes) {
+      for (int i = 0; i < count; ++i) check(calls.at(random() % calls.size()), shape);
+    }
+  }
+
+  int threaded = 0;
+};
+INSTANTIATE_EACH_UNIT(NativeBlas);
+
+TEST_P(NativeBlas, Level1) {
+  for (const Call& call :
+       calls_of({&op::dot, &op::dotc, &op::nrm2, &op::axpy, &op::copy, &op::scal, &op::real_scal})) {
+    for (int64_t n = 1; n < 140; ++n) check(call, {n});
+    check(call, {30'011});
+  }
+  EXPECT_GT(threaded, 0);
+}
+
+TEST_P(NativeBlas, GeneralLevel2) {
+  const std::vector calls = calls_of({&op::gemv, &op::ger, &op::gerc});
+  check_random(calls, 400, {150, 150, 1});
+  check_some(calls, 8, {{4500, 11}, {11, 4500}});
+  EXPECT_GT(threaded, 0);
+}
+
+TEST_P(NativeBlas, SquareLevel2) {
+  const std::vector calls = calls_of({&op::symv, &op::spmv, &op::syr, &op::spr, &op::syr2, &op::spr2,
+                                      &op::trmv, &op::tpmv, &op::trsv, &op::tpsv});
+  check_random(calls, 10 * static_cast<int>(calls.size()), {100, 1, 1});
+  for (const Call& call : calls_of({&op::symv, &op::spmv, &op::syr, &op::spr2})) check(call, {261});
+  EXPECT_GT(threaded, 0);
+}
+
+// Every height and width of a tile, and every way to end a column of them.
+TEST_P(NativeBlas, EveryTile) {
+  const std::vector calls = calls_of({&op::gemm});
+  for (int64_t m = 1; m <= 600 / element_bytes(precision()); ++m) {
+    for (int64_t n = 1; n <= 7; ++n) check(calls.at(random() % calls.size()), {m, n, random_size(8)});
+  }
+  Call inner = calls.front();
+  inner.trans_a = 'C';
+  for (int64_t m = 1; m <= 9; ++m) {
+    for (int64_t n = 1; n <= 13; ++n) check(inner, {m, n, 130 + m + n});
+  }
+}
+
+TEST_P(NativeBlas, Products) {
+  check_random(calls_of({&op::gemm}), 450, {130, 130, 130});
+  EXPECT_GT(threaded, 0);
+}
+
+// Several blocks along each size, with and without packing.
+TEST_P(NativeBlas, LongProducts) {
+  for (Call call : calls_of({&op::gemm})) {
+    if (call.trans_a == 'T' || call.trans_b == 'T') continue;
+    for (const Shape& sizes : {Shape{3001, 7, 45}, {7, 3001, 45}, {13, 10, 9001}, {270, 75, 530}})
+      check(call, sizes);
+    if (call.trans_b != 'N') check(call, {1100 / element_bytes(precision()), 1030, 270});
+  }
+}
+
+TEST_P(NativeBlas, RankUpdates) {
+  const std::vector calls = calls_of({&op::syrk, &op::herk, &op::syr2k, &op::her2k});
+  check_random(calls, 320, {100, 1, 100});
+  check_some(calls, 6, {{21, 0, 3001}, {330, 0, 17}});
+  check_some(calls_of({&op::syrk}), 3, {{290, 0, 270}});
+  EXPECT_GT(threaded, 0);
+}
+
+TEST_P(NativeBlas, Triangles) {
+  const std::vector calls = calls_of({&op::trsm, &op::trmm});
+  check_random(calls, 10 * static_cast<int>(calls.size()), {100, 100, 1});
+  for (const Call& call : calls) check(call, call.side == 'L' ? Shape{171, 19} : Shape{19, 171});
+  EXPECT_GT(threaded, 0);
+}
+
+}  // namespace
+}  // namespace shunt::test
