@@ -11,6 +11,16 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 all:
 
 TRIPLET := $(shell $(CXX) -print-multiarch 2>/dev/null)
+TARGET := $(shell $(CXX) -dumpmachine 2>/dev/null)
+# x86_64 or aarch64. IS_CROSS is empty unless this machine is of the other kind.
+ARCH := $(firstword $(subst -, ,$(TARGET)))
+IS_CROSS := $(filter-out $(shell uname -m),$(ARCH))
+ifneq ($(IS_CROSS),)
+CXX_FOR_BUILD ?= g++
+$(if $(filter default,$(origin CC)),$(eval CC := $(TARGET)-gcc))
+$(if $(filter default,$(origin AR)),$(eval AR := $(TARGET)-ar))
+endif
+
 # WERROR=1 turns warnings into errors, as CI does.
 COMPILE_FLAGS = -std=c++20 -I. -Wall -Wextra $(if $(WERROR),-Werror) -fPIC -fvisibility=hidden \
   -fvisibility-inlines-hidden -fopenmp-simd -ffunction-sections -fdata-sections -DFMT_HEADER_ONLY \

@@ -2,10 +2,20 @@
 include backends/native/build.mk
 
 BRIDGE_SOURCE := backends/library/bridge.cpp
-BACKENDS_OBJECTS := $(NATIVE_OBJECTS) \
-  $(call objects_of,$(filter-out $(BRIDGE_SOURCE) $(NATIVE_TABLE) backends/gpu/module/%,$(call sources_in,backends)))
-BACKENDS_ARCHIVE := $(BUILD)/obj/backends.a
+BACKENDS_SOURCES := $(filter-out $(BRIDGE_SOURCE) $(NATIVE_TABLE) backends/gpu/module/%,$(call sources_in,backends))
+ifeq ($(ARCH),x86_64)
 BACKENDS_LIBS := -lxsmmgen
+else
+BACKENDS_SOURCES := $(filter-out backends/xsmm/%,$(BACKENDS_SOURCES))
+endif
+BACKENDS_OBJECTS := $(NATIVE_OBJECTS) $(call objects_of,$(BACKENDS_SOURCES))
+BACKENDS_ARCHIVE := $(BUILD)/obj/backends.a
+
+# hwloc is only opened at run time, so the build machine's headers serve. Debian keeps one of them apart.
+ifneq ($(IS_CROSS),)
+$(call objects_of,backends/machine/topology.cpp): COMPILE_FLAGS += \
+  -idirafter /usr/include/$(shell $(CXX_FOR_BUILD) -print-multiarch)
+endif
 
 $(BACKENDS_ARCHIVE): $(BACKENDS_OBJECTS)
 	@rm -f $@ && $(AR) rcs $@ $^

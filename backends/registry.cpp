@@ -18,7 +18,9 @@ struct Registration {
 
 constexpr std::array registrations{
     Registration{"native", make_native_backend},
+#ifdef __x86_64__
     Registration{"xsmm", make_xsmm_backend},
+#endif
     Registration{"openblas", make_library_backend<Vendor::openblas>},
     Registration{"mkl", make_library_backend<Vendor::mkl>},
     Registration{"blis", make_library_backend<Vendor::blis>},

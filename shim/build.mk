@@ -5,12 +5,20 @@ GENERATE := $(BUILD)/obj/shim/symbols/generate
 $(GENERATE): $(call objects_of,shim/symbols/generate.cpp)
 	@$(CXX) $(LDFLAGS) $^ -o $@
 
+# It runs on the build machine. The records that it writes have the same bytes on both architectures.
+ifneq ($(IS_CROSS),)
+$(GENERATE) $(GENERATE).o: override CXX := $(CXX_FOR_BUILD)
+$(GENERATE) $(GENERATE).o: override CPPFLAGS :=
+$(GENERATE) $(GENERATE).o: override CXXFLAGS :=
+$(GENERATE) $(GENERATE).o: override LDFLAGS :=
+endif
+
 $(BUILD)/obj/generated/%.S: $(GENERATE) $(wildcard shim/symbols/*.txt)
 	@mkdir -p $(@D)
 	@$(GENERATE) $* shim/symbols >$@
 
 $(BUILD)/obj/generated/%.o: $(BUILD)/obj/generated/%.S
-	@$(CXX) -I. -MMD -MP -c $< -o $@
+	@$(CXX) -Ishim/arch/$(ARCH) -MMD -MP -c $< -o $@
 
 # What the fronts share with the engine needs only libc. The rest lies under calls to the program's handlers.
 LIBC_ONLY_OBJECTS := $(call objects_of,shim/host/lookup.cpp shim/host/system_hosts.cpp \
@@ -51,7 +59,7 @@ $(BUILD)/lib/libshunt.so: $(BUILD)/lib/libshunt.so.1
 $(BUILD)/lib/shunt/libblas.so $(BUILD)/lib/shunt/liblapack.so: %: %.3
 	@ln -sf $(<F) $@
 
-ENGINE_SOURCES := $(call sources_in,shim/dispatch shim/engine shim/entry shim/host) shim/dispatch/switch_stack.S
+ENGINE_SOURCES := $(call sources_in,shim/dispatch shim/engine shim/entry shim/host) shim/arch/$(ARCH)/switch_stack.S
 $(PRIVATE)/engine.so: $(call objects_of,$(ENGINE_SOURCES)) $(BUILD)/obj/generated/engine.o $(CORE_ARCHIVES) shim/engine/exports.map
 	@mkdir -p $(@D)
 	@echo "  LD  $@"

@@ -1,10 +1,13 @@
 # The kernels, compiled once for each vector unit and element type. Highway marks each function with its
-# instruction set, so no object needs a -m flag.
+# instruction set, so no x86-64 object needs a -m flag.
 NATIVE_TABLE := backends/native/kernels/table.cpp
 NATIVE_UNITS := $(if $(filter x86_64-%,$(TRIPLET)),avx2 avx512,basic)
 target_of_avx2 := HWY_AVX2
 target_of_avx512 := HWY_AVX3
 target_of_basic := HWY_NEON
+# Highway marks its NEON functions +crypto, and GCC leaves that mark off the implicit constructors that call
+# them. No kernel uses such an instruction.
+flags_of_basic := -march=armv8-a+crypto
 element_of_s := float
 element_of_d := double
 element_of_c := std::complex<float>
@@ -12,7 +15,7 @@ element_of_z := std::complex<double>
 
 # $(call native_flags,UNIT,PRECISION). Processors that have these units need not have AES.
 native_flags = -DSHUNT_UNIT=$(1) -DSHUNT_ELEMENT='$(element_of_$(2))' -DHWY_COMPILE_ONLY_STATIC \
-  -DHWY_BASELINE_TARGETS=$(target_of_$(1)) -DHWY_DISABLE_PCLMUL_AES
+  -DHWY_BASELINE_TARGETS=$(target_of_$(1)) -DHWY_DISABLE_PCLMUL_AES $(flags_of_$(1))
 LINT_FLAGS += $(call native_flags,$(firstword $(NATIVE_UNITS)),z)
 
 # Complex products as Fortran has them, and no errno. GCC's own vectors can raise flags in their spare lanes.

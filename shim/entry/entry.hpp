@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "policy/choose/shape_class.hpp"
+#include "shim/arch/registers.hpp"
 #include "shim/dispatch/request.hpp"
 #include "shim/entry/arguments.hpp"
 
@@ -34,9 +35,9 @@ namespace shunt {
   return key;
 }
 
-// The arguments that are not floating-point values, as x86-64 passes them.
+// The arguments that are not floating-point values.
 struct Words {
-  std::array<void*, 6> in_registers;
+  std::array<void*, argument_registers> in_registers;
   void* const* on_stack;
 
   [[gnu::always_inline]] void* operator[](size_t i) const {
@@ -44,13 +45,17 @@ struct Words {
   }
 };
 
+template <size_t>
+using Word = void*;
+
 template <size_t R, Abi abi, class = std::make_index_sequence<Parameters<R, abi>::count>,
-          class = std::make_index_sequence<abi == Abi::fortran ? routines[R].operation->args.flags() : 0>>
+          class = std::make_index_sequence<abi == Abi::fortran ? routines[R].operation->args.flags() : 0>,
+          class = std::make_index_sequence<argument_registers>>
 struct Entry;
 
-// `I` counts the parameters, and `F` the hidden string lengths, which C callers leave out.
-template <size_t R, Abi abi, size_t... I, size_t... F>
-struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>> {
+// `I` counts the parameters, `F` the hidden string lengths, which C callers leave out, and `W` the registers.
+template <size_t R, Abi abi, size_t... I, size_t... F, size_t... W>
+struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::index_sequence<W...>> {
   using Form = Parameters<R, abi>;
   template <size_t J>
   using Type = typename Form::template Type<J>;
@@ -61,11 +66,11 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>> {
   // Stands for a function of `Type<I>...`. It names only the registers, since GCC would copy the arguments on
   // the stack out and back. Its way out is a tail call, so the next function finds all as the program left
   // it.
-  static void enter(void* a, void* b, void* c, void* d, void* e, void* f, double x, double y) {
-    const Words words{{a, b, c, d, e, f}, static_cast<void* const*>(__builtin_dwarf_cfa())};
+  static void enter(Word<W>... registers, double x, double y) {
+    const Words words{{registers...}, static_cast<void* const*>(__builtin_dwarf_cfa())};
     const Slot* slot = repeated_slot(__builtin_return_address(0), words);
     void* next = slot != nullptr ? slot->repeat.next : reinterpret_cast<void*>(search_from_caller);
-    reinterpret_cast<decltype(&enter)>(next)(a, b, c, d, e, f, x, y);
+    reinterpret_cast<decltype(&enter)>(next)(registers..., x, y);
   }
 
   // Finds the slot by the call's shape.

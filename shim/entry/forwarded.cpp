@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "shim/arch/registers.hpp"
 #include "shim/dispatch/request.hpp"
 #include "shim/entry/arguments.hpp"
 #include "shim/entry/entries.hpp"
@@ -26,9 +27,8 @@ AnyValue shunt_call_with(void* function, void* const* in_registers, void* const*
 
 extern "C" AnyValue shunt_forward(const ForwardedRoutine& routine, void* const* in_registers,
                                   void* const* on_stack) {
-  constexpr size_t register_words = 6;
   const auto argument = [&](size_t i) {
-    return i < register_words ? in_registers[i] : on_stack[i - register_words];
+    return i < argument_registers ? in_registers[i] : on_stack[i - argument_registers];
   };
   const auto size = [&](uint8_t position) -> int64_t {
     return position != ForwardedRoutine::absent ? *static_cast<const int32_t*>(argument(position)) : 0;
@@ -45,7 +45,7 @@ extern "C" AnyValue shunt_forward(const ForwardedRoutine& routine, void* const* 
     key.k_and_ku = pack_sizes(shape.k, 0);
   }
   // Hidden lengths that a C caller left out are copied too: the host would have read the same words.
-  const size_t stack_words = std::max<size_t>(routine.words, register_words) - register_words;
+  const size_t stack_words = std::max<size_t>(routine.words, argument_registers) - argument_registers;
 
   if (ThreadState* thread = this_thread) [[likely]] {
     const Frame frame(*thread, key.site, routine.inside);

@@ -78,7 +78,7 @@ void write_recorded_stubs(bool blas, const std::string& folder) {
 }
 
 void write_front(const std::string& kind, const std::string& folder) {
-  std::puts("#include \"shim/front/stubs.inc\"");
+  std::puts("#include \"stubs.inc\"");
   if (kind != "lapack") write_recorded_stubs(true, folder);
   if (kind != "blas") write_recorded_stubs(false, folder);
   if (kind == "preload") return;
@@ -88,7 +88,7 @@ void write_front(const std::string& kind, const std::string& folder) {
 }
 
 void write_engine(const std::string& folder) {
-  std::puts("#include \"shim/entry/forwarded.inc\"");
+  std::puts("#include \"forwarded.inc\"");
   for (const ForwardedRoutine& routine : forwarded_routines(folder)) {
     std::array<uint8_t, sizeof routine> bytes{};
     std::memcpy(bytes.data(), &routine, sizeof routine);

@@ -2,20 +2,28 @@
 # Usage: install-packages.sh LIST...
 # Installs what is missing of the lists in packages/. A line there holds a Debian package, then a command or
 # a path pattern that shows it to be present, so that a machine without dpkg can be told what it lacks too.
+# LIST-ARCH.txt, where there is one, adds to a list on machines of that architecture.
 set -euo pipefail
 
 is_present() {
   if [[ $1 == /* ]]; then compgen -G "$1"; else command -v "$1"; fi >/dev/null
 }
 
+folder=$(dirname "$0")/packages
+files=()
+for list in "$@"; do
+  files+=("$folder/$list.txt")
+  if [[ -f $folder/$list-$(uname -m).txt ]]; then files+=("$folder/$list-$(uname -m).txt"); fi
+done
+
 packages=()
 details=()
-for list in "$@"; do
+for file in "${files[@]}"; do
   while read -r package evidence; do
     if [[ -z $package || $package == '#'* ]] || is_present "$evidence"; then continue; fi
     packages+=("$package")
     details+=("  $package (no $evidence)")
-  done <"$(dirname "$0")/packages/$list.txt"
+  done <"$file"
 done
 ((${#packages[@]} > 0)) || exit 0
 

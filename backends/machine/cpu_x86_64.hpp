@@ -1,0 +1,44 @@
+// The part of cpu.hpp that is written for x86-64.
+#pragma once
+
+#include <xmmintrin.h>
+
+#include <cstdint>
+
+namespace shunt {
+
+inline bool has_avx512() {
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+}
+
+inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
+inline bool is_intel() { return __builtin_cpu_is("intel"); }
+
+inline void spin_pause() { _mm_pause(); }
+
+// The rounding and flush-to-zero modes, the trap masks and the raised flags of one thread.
+class FloatState {
+ public:
+  static FloatState current() { return FloatState(_mm_getcsr()); }
+  FloatState() = default;
+
+  void install() const { _mm_setcsr(bits_); }
+
+  // The same modes, with no trap enabled and no flag raised.
+  FloatState quiet() const { return FloatState((bits_ | trap_masks) & ~flags); }
+  FloatState with_no_flags() const { return FloatState(bits_ & ~flags); }
+  FloatState with_flags_of(FloatState other) const { return FloatState(bits_ | (other.bits_ & flags)); }
+
+  bool operator==(const FloatState&) const = default;
+
+ private:
+  explicit FloatState(uint32_t bits) : bits_(bits) {}
+
+  static constexpr uint32_t flags = 0x3f;
+  static constexpr uint32_t trap_masks = 0x1f80;
+  uint32_t bits_ = trap_masks;
+};
+
+}  // namespace shunt
