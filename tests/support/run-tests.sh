@@ -1,12 +1,14 @@
 #!/bin/bash
 # Usage: run-tests.sh FILTER BINARY...
 # Runs each GoogleTest case that matches in a process of its own, one a core, so that a crash or a hang costs
-# one case. Ends with the totals.
+# one case. Ends with the totals. EMULATOR is a command, with its options, that is to run the binaries.
 set -euo pipefail
 
 run_case() {
-  local output status=0 verdict
-  output=$(timeout --kill-after=5 "${CASE_TIMEOUT_S:-300}" "$1" --gtest_filter="$2" 2>&1 </dev/null) || status=$?
+  local output status=0 verdict emulator
+  read -ra emulator <<<"${EMULATOR:-}"
+  output=$(timeout --kill-after=5 "${CASE_TIMEOUT_S:-300}" "${emulator[@]}" "$1" --gtest_filter="$2" 2>&1 </dev/null) ||
+    status=$?
   if ((status == 0)) && [[ $output == *"[  SKIPPED ] $2"* ]]; then
     verdict=skipped
     echo "skipped $2: $(grep -m1 -A1 ': Skipped$' <<<"$output" | tail -n 1)"
@@ -21,8 +23,10 @@ run_case() {
 }
 
 list_cases() {
+  local emulator
+  read -ra emulator <<<"${EMULATOR:-}"
   for binary in "$@"; do
-    "$binary" --gtest_list_tests --gtest_filter="$filter" |
+    "${emulator[@]}" "$binary" --gtest_list_tests --gtest_filter="$filter" |
       awk -v binary="$binary" '/^[^ ]/ { suite = $1 } /^  / { print binary; print suite $1 }' ||
       echo "failed to list the cases of $binary" >>"$verdicts"
   done

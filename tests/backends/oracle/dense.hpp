@@ -10,7 +10,8 @@ namespace shunt::test {
 
 using Number = std::complex<double>;
 
-// Summed in long double, which has at least 11 bits more than any routine under test.
+// Summed in long double, which has at least 11 bits more than any routine under test. Where that type is
+// software, as on Arm, it only adds up short runs that were summed in double.
 Number wide_dot(int64_t n, const Number* x, const Number* y);
 
 class Dense {
