@@ -37,14 +37,24 @@ HWY_INLINE std::array<T, count> sweep(int64_t m, Columns<T, count> columns,
     for (int turn = 0; turn < turns; ++turn) sums[g][turn] = DotSum<T>::zero();
   }
   for_each_vector<T, turns>(m, [&]<int width>(int64_t i, int turn) SHUNT_INLINED {
-    Vec<T> new_y = adds ? load<width>(y + i) : zeros<T>();
-    const Vec<T> some_x = dots ? without_repeats<width, T>(load<width>(x + i)) : zeros<T>();
+    const Vec<T> some_x = dots ? without_repeats<width, T>(load_once<width>(x + i)) : zeros<T>();
+    // Two chains of sums. Complex ones take the two parts of the factors, and share one shuffle.
+    constexpr bool two_chains = parts<T> == 2 ? count > 1 : count > 4;
+    Vec<T> new_y = adds ? load<width>(y + i) : zeros<T>(), second = zeros<T>();
     SHUNT_UNROLLED
     for (size_t g = 0; g < count; ++g) {
-      const Vec<T> column = load<width>(columns[g] + i);
-      if constexpr (adds) new_y = multipliers[g].times_plus(column, new_y);
+      const Vec<T> column =
+          parts<T> == 2 || (adds && dots) ? load_once<width>(columns[g] + i) : load<width>(columns[g] + i);
       if constexpr (dots) sums[g][turn].add(without_repeats<width, T>(column), some_x);
+      if constexpr (adds && two_chains && parts<T> == 2) {
+        new_y = hn::MulAdd(multipliers[g].straight, column, new_y);
+        second = hn::MulAdd(swapped(multipliers[g].crossed), column, second);
+      } else if constexpr (adds) {
+        Vec<T>& chain = two_chains && g % 2 == 1 ? second : new_y;
+        chain = multipliers[g].times_plus(column, chain);
+      }
     }
+    if constexpr (two_chains) new_y = hn::Add(new_y, parts<T> == 2 ? swapped(second) : second);
     if constexpr (adds) store<width>(new_y, y + i);
   });
   std::array<T, count> totals{};
@@ -83,8 +93,18 @@ HWY_INLINE void copy_column(int64_t m, const T* source, T* target) {
 template <class T>
 HWY_INLINE void scale_column(int64_t m, T factor, T* x) {
   const auto multiplier = Multiplier<T>::by(factor);
-  for_each_vector<T, 4>(m, [&]<int width>(int64_t i, int)
-                               SHUNT_INLINED { store<width>(multiplier.times(load<width>(x + i)), x + i); });
+  for_each_vector<T, 4>(m, [&]<int width>(int64_t i, int) SHUNT_INLINED {
+    store<width>(multiplier.times(load_once<width>(x + i)), x + i);
+  });
+}
+
+// y = x + beta y.
+template <class T>
+HWY_INLINE void scale_and_add(int64_t m, const T* x, T beta, T* y) {
+  const auto multiplier = Multiplier<T>::by(beta);
+  for_each_vector<T, 1>(m, [&]<int width>(int64_t i, int) SHUNT_INLINED {
+    store<width>(multiplier.times_plus(load<width>(y + i), load<width>(x + i)), y + i);
+  });
 }
 
 template <class T>

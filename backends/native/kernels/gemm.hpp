@@ -25,26 +25,36 @@ constexpr int64_t block_for(int64_t size, int64_t most, int64_t grain = 1) {
   return ((size + blocks - 1) / blocks + grain - 1) / grain * grain;
 }
 
-// Calls `visit` with the parts of `p` of up to `step` rows, leaving out rows that its triangle lacks.
+// Calls `visit(block, next)` for the blocks of `p`, rows first, leaving out what its triangle lacks. The last
+// block is its own next. Only the last blocks can have more than `terms` terms, by less than `grain`.
 template <class T, class Visit>
-HWY_INLINE void in_row_blocks(const Product<T>& p, int64_t step, Visit visit) {
+HWY_INLINE void in_blocks(const Product<T>& p, int64_t rows, int64_t terms, int64_t grain, Visit visit) {
+  const int64_t begin = p.uplo == 'L' ? std::max<int64_t>(-p.diagonal, 0) : 0;
   const int64_t end = p.uplo == 'U' ? std::min(p.m, p.n - p.diagonal) : p.m;
-  for (int64_t i = p.uplo == 'L' ? std::max<int64_t>(-p.diagonal, 0) : 0; i < end; i += step) {
-    Product<T> block = p.rows(i, std::min(step, end - i));
+  const auto block_at = [&](int64_t i, int64_t l) SHUNT_INLINED {
+    Product<T> block = p.terms(l, p.k - l < terms + grain ? p.k - l : terms).rows(i, std::min(rows, end - i));
     if (p.uplo == 'L') block.n = std::min(block.n, block.m + block.diagonal);
-    visit(block);
+    return block;
+  };
+  Product<T> next = block_at(begin, 0);
+  for (int64_t i = begin, l = 0; begin < end && l < p.k;) {
+    const Product<T> block = next;
+    const bool starts_panel = i == begin;
+    if ((i += rows) >= end) i = begin, l += block.k;
+    if (l < p.k) next = block_at(i, l);
+    visit(block, next, starts_panel);
   }
 }
 
 template <class T>
+inline constexpr int64_t inner_terms = (12 << 10) / sizeof(T) / tile_columns<T>*(registers == 16 ? 1 : 2);
+
+template <class T>
 HWY_NOINLINE void gemm_by_inner_products(const Product<T>& p) {
-  constexpr int64_t size = sizeof(T);
-  const int64_t depth = block_for(p.k, l1_block_bytes / size / tile_columns<T>, lanes<T>);
-  const int64_t height = block_for(p.m, l2_block_bytes / size / depth, tile_vectors);
-  for (int64_t l = 0, terms = 0; l < p.k; l += terms) {
-    terms = p.k - l < depth + lanes<T> ? p.k - l : depth;
-    in_row_blocks(p.terms(l, terms), height, multiply_inner<T>);
-  }
+  const int64_t terms = block_for(p.k, inner_terms<T>, 2 * lanes<T>);
+  const int64_t rows = block_for(p.m, l2_block_bytes / 2 / sizeof(T) / terms, tile_vectors);
+  in_blocks(p, rows, terms, lanes<T>,
+            [](const Product<T>& block, const Product<T>&, bool) SHUNT_INLINED { multiply_inner(block); });
 }
 
 struct Blocking {
@@ -64,8 +74,9 @@ Blocking blocking_for(const Product<T>& p, int64_t room) {
              (b_is_large || conflicts(p.b.down)) && room * size == Scratch::most_bytes;
 
   int64_t terms = 2048 / size * (sizeof(RealOf<T>) == 4 ? 1 : parts<T>);
-  if (!packed.a && a_is_large) terms = 2 * most_streams;
-  if (p.b.down != 1 && !packed.b && b_is_large) terms = 2 * most_streams;
+  if (!packed.a && a_is_large) terms = std::clamp(l1_block_bytes / size / p.m, 2 * most_streams, terms);
+  if (p.b.down != 1 && !packed.b && b_is_large)
+    terms = std::clamp(l1_block_bytes / size / p.n, 2 * most_streams, terms);
   if (p.b.down == 1 && p.m <= 2 * tile_rows<T>) terms *= 4;
   terms = block_for(p.k, packed.a ? std::min(terms, room / tile_rows<T>) : terms);
 
@@ -84,23 +95,25 @@ HWY_NOINLINE void gemm_by_blocks(const Product<T>& p) {
                                       : 0);
   if (scratch.size<T>() * size < Scratch::most_bytes) blocking = blocking_for(p, scratch.size<T>());
   T* const packed_a = scratch.data<T>();
+  T* const packed_b = packed_a + (blocking.packed.b ? l2_block_bytes / size : 0);
+  // With many columns, waiting for A costs little, and the next block would only crowd the cache.
+  const bool far = p.n <= 32 * tile_columns<T> && (!blocking.packed.a || p.m * p.k * size > l2_block_bytes);
   for (int64_t j = 0; j < p.n; j += blocking.columns) {
     const Product<T> columns = p.columns(j, std::min(blocking.columns, p.n - j));
-    for (int64_t l = 0; l < p.k; l += blocking.terms) {
-      Product<T> panel = columns.terms(l, std::min(blocking.terms, p.k - l));
-      if (blocking.packed.b) {
-        T* const packed_b = packed_a + l2_block_bytes / size;
-        pack_b(panel.k, panel.n, panel.b, packed_b);
-        panel.b = {packed_b, tile_columns<T>, 1, p.b.conjugated};
-      }
-      in_row_blocks(panel, blocking.rows, [&](Product<T>& block) SHUNT_INLINED {
-        if (blocking.packed.a) {
-          pack_a(block.m, block.k, block.a, packed_a);
-          block.a.data = packed_a;
-        }
-        multiply_outer(block, blocking.packed);
-      });
-    }
+    in_blocks(columns, blocking.rows, blocking.terms, 1,
+              [&](Product<T> block, const Product<T>& next, bool starts_panel) SHUNT_INLINED {
+                const auto ahead =
+                    next.a.data != block.a.data && far ? Ahead<T>::of(next.a, next.m) : Ahead<T>{};
+                if (blocking.packed.b) {
+                  if (starts_panel) pack_b(block.k, columns.n, block.b, packed_b);
+                  block.b = {packed_b, tile_columns<T>, 1, p.b.conjugated};
+                }
+                if (blocking.packed.a) {
+                  pack_a(block.m, block.k, block.a, packed_a);
+                  block.a.data = packed_a;
+                }
+                multiply_outer(block, blocking.packed, ahead);
+              });
   }
 }
 
@@ -113,28 +126,46 @@ HWY_NOINLINE void gemm_without_terms(const Product<T>& p) {
   }
 }
 
-// An inner product ends in a sum across its vector, which costs as much as transposing four elements of A.
+// Transposing A is quicker unless few columns share it, its rows fill no vector, or a small triangle would
+// waste much of the taller tiles.
 template <class T>
 bool suits_inner_products(const Product<T>& p) {
-  if (p.a.across != 1 || p.b.down != 1 || p.k < lanes<T>) return false;
-  const int64_t depth = std::min<int64_t>(p.k, l1_block_bytes / sizeof(T) / tile_columns<T>);
-  return depth >= 6 * p.n || (p.m < 2 * lanes<T> && p.k >= 8 * lanes<T>);
+  if (p.a.across != 1 || p.b.down != 1 || p.k < 8 * lanes<T>) return false;
+  return p.n <= 2 * tile_columns<T> || p.m < 2 * lanes<T> ||
+         (p.uplo != 0 && p.m <= 3 * tile_rows<T> && p.k >= 64 * lanes<T>);
+}
+
+template <class T>
+HWY_NOINLINE void gemm_of_any_shape(const Product<T>& p) {
+  constexpr int64_t size = sizeof(T);
+  if (p.k == 0) return gemm_without_terms(p);
+  if (p.uplo == 0 && p.n == 1 && !p.b.conjugated)
+    return gemv<T>(p.m, p.k, p.alpha, p.a, {p.b.data, p.b.down}, p.beta, {p.c.data, 1});
+  if (p.uplo == 0 && p.m == 1 && !p.a.conjugated)
+    return gemv<T>(p.n, p.k, p.alpha, p.b.transposed(), {p.a.data, p.a.across}, p.beta, {p.c.data, p.c.ld});
+  if (p.a.down == 1 && p.m * p.k * size <= l1_block_bytes &&
+      (p.b.down == 1 || p.k <= 2 * most_streams || p.k * p.n * size <= l2_block_bytes))
+    return multiply_outer(p, {});
+  (suits_inner_products(p) ? gemm_by_inner_products<T> : gemm_by_blocks<T>)(p);
+}
+
+// Below this in every size, all three matrices share the L1 cache.
+inline constexpr int64_t small_side = 32;
+
+template <class T>
+HWY_NOINLINE void gemm_small_transposed(Product<T> p) {
+  Room<T, small_side * small_side> room;
+  transpose<T>(p.m, p.k, p.a.data, p.a.down, {room.data(), p.m});
+  p.a = {room.data(), 1, p.m, p.a.conjugated};
+  multiply_small(p);
 }
 
 template <class T>
 void gemm(const Product<T>& p) {
-  constexpr int64_t size = sizeof(T);
   if (p.m == 0 || p.n == 0) return;
-  if (p.k == 0) return gemm_without_terms(p);
-  const bool a_is_small = p.m * p.k * size <= l1_block_bytes;
-  if (p.uplo == 0 && p.n == 1 && !p.b.conjugated && p.k > 8)
-    return gemv<T>(p.m, p.k, p.alpha, p.a, {p.b.data, p.b.down}, p.beta, {p.c.data, 1});
-  if (p.uplo == 0 && p.m == 1 && !p.a.conjugated && p.k > 8)
-    return gemv<T>(p.n, p.k, p.alpha, p.b.transposed(), {p.a.data, p.a.across}, p.beta, {p.c.data, p.c.ld});
-  if (p.a.down == 1 && a_is_small &&
-      (p.b.down == 1 || p.k <= 2 * most_streams || p.k * p.n * size <= l2_block_bytes))
-    return multiply_outer(p, {});
-  (suits_inner_products(p) ? gemm_by_inner_products<T> : gemm_by_blocks<T>)(p);
+  if (((p.m - 1) | (p.n - 1) | (p.k - 1)) & -small_side || p.uplo != 0 || (p.n == 1 && p.k > 8))
+    return gemm_of_any_shape(p);
+  p.a.down == 1 ? multiply_small(p) : gemm_small_transposed(p);
 }
 
 }  // namespace shunt::native::HWY_NAMESPACE

@@ -31,8 +31,9 @@ void multiply_inner_tile(const Product<T>& p, const T* a, const T* b, Matrix<T> 
     a += odd;
     b += odd;
   }
-  for (int64_t left = k / lanes<T>; left > 0; --left, a += lanes<T>, b += lanes<T>)
-    add([](const T* source) SHUNT_INLINED { return load<lanes<T>>(source); });
+  for (int64_t l = 0; l + lanes<T> <= k; l += lanes<T>) {
+    add([l](const T* source) SHUNT_INLINED { return load<lanes<T>>(source + l); });
+  }
 
   Room<T, rows * columns> totals;
   SHUNT_UNROLLED

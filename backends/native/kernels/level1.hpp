@@ -50,7 +50,7 @@ HWY_NOINLINE double sum_of_squares(int64_t n, const R* x, R scale) {
     SHUNT_UNROLLED
     for (Vec<R>& sum : sums) sum = zeros<R>();
     for_each_vector<R, turns>(std::min(block, n - first), [&]<int width>(int64_t i, int turn) SHUNT_INLINED {
-      Vec<R> some = without_repeats<width, R>(load<width>(x + first + i));
+      Vec<R> some = without_repeats<width, R>(load_once<width>(x + first + i));
       if constexpr (scales) some = hn::Mul(some, splat(scale));
       sums[turn] = hn::MulAdd(some, some, sums[turn]);
     });
@@ -99,17 +99,37 @@ HWY_NOINLINE ScaledSum<R> safe_sum_of_squares(int64_t n, const R* x) {
 }
 
 // The plain sum is tried first, with its traps masked and its flags dropped.
-template <class T>
-RealOf<T> nrm2(int64_t n, const void* /*alpha*/, void* x, void* /*y*/) {
-  using R = RealOf<T>;
+template <class R>
+HWY_NOINLINE R guarded_norm(int64_t n, const R* x) {
   const FloatState saved = FloatState::current();
   if (saved.quiet() != saved.with_no_flags()) saved.quiet().install();
   // Volatile, or the compiler could move the arithmetic past the change of state.
-  const auto* volatile opaque = static_cast<const R*>(x);
-  const auto [sum, unit] = safe_sum_of_squares(n * parts<T>, opaque);
+  const R* volatile opaque = x;
+  const auto [sum, unit] = safe_sum_of_squares(n, opaque);
   const volatile double settled = sum;
   if (FloatState::current() != saved) saved.install();
   return static_cast<R>(std::sqrt(settled)) * unit;
+}
+
+// Reading the flags twice takes 12 ns, so a short vector's sizes are clamped instead, as integers.
+template <class T>
+RealOf<T> nrm2(int64_t n, const void* /*alpha*/, void* x, void* /*y*/) {
+  using R = RealOf<T>;
+  const R* parts_of_x = static_cast<const R*>(x);
+  n *= parts<T>;
+  if (n > 16 * lanes<R>) return guarded_norm(n, parts_of_x);
+  constexpr R least = sizeof(R) == 4 ? 0x1p-62 : 0x1p-510, most = sizeof(R) == 4 ? 0x1p58 : 0x1p506;
+  const auto bits = [](Vec<R> vector)
+                        SHUNT_INLINED { return hn::BitCast(hn::RebindToSigned<Tag<R>>(), vector); };
+  Vec<R> sums[2] = {zeros<R>(), zeros<R>()};
+  for_each_vector<R, 2>(n, [&]<int width>(int64_t i, int turn) SHUNT_INLINED {
+    const auto size = bits(without_repeats<width, R>(hn::Abs(load<width>(parts_of_x + i))));
+    const Vec<R> kept = hn::BitCast(
+        Tag<R>(), hn::IfThenElseZero(hn::Gt(size, bits(splat(least))), hn::Min(size, bits(splat(most)))));
+    sums[turn] = hn::MulAdd(kept, kept, sums[turn]);
+  });
+  const R sum = sum_of<R>(hn::Add(sums[0], sums[1]));
+  return is_safe_sum<R>(sum) && sum < most * most / 2 ? std::sqrt(sum) : guarded_norm(n, parts_of_x);
 }
 
 }  // namespace shunt::native::HWY_NAMESPACE

@@ -68,6 +68,16 @@ HWY_INLINE Vec<T> load(const T* source) {
   }
 }
 
+// The same, for a vector that is used twice. GCC would load it twice, which costs zdotc 40% on Zen 3.
+template <int width, class T>
+HWY_INLINE Vec<T> load_once(const T* source) {
+  Vec<T> vector = load<width>(source);
+#if HWY_ARCH_X86 && !HWY_COMPILER_CLANG
+  asm("" : "+v"(vector.raw));
+#endif
+  return vector;
+}
+
 template <int width, class T, class D = Tag<T>>
 HWY_INLINE void store(hn::Vec<D> vector, T* target) {
   if constexpr (hn::MaxLanes(D()) == width * parts<T>) {

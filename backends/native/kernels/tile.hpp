@@ -3,7 +3,7 @@
 // Nothing is padded or masked. Where rows do not fill whole vectors, the last vector overlaps the one before.
 #pragma once
 
-#include "backends/native/kernels/simd.hpp"
+#include "backends/native/kernels/columns.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace shunt::native::HWY_NAMESPACE {
@@ -85,9 +85,10 @@ struct Tile {
   typename AnyRows::Column at[columns];
 
   // The product of `k` columns of `a` with `b`. A complex one is summed as two real ones, by the real and by
-  // the imaginary parts of b, so the loop needs no shuffle.
+  // the imaginary parts of b, so the loop needs no shuffle. Each term can prefetch one element of `ahead`.
+  template <bool prefetches = false>
   HWY_INLINE void multiply(const AnyRows rows, int64_t k, const T* a, int64_t lda, bool conjugates_a,
-                           Strided<T> b) {
+                           Strided<T> b, Vector<const T> ahead = {}) {
     Vec<T> sums[columns][parts<T>][count];
     SHUNT_UNROLLED
     for (int j = 0; j < columns; ++j) {
@@ -98,6 +99,7 @@ struct Tile {
       }
     }
     for (; k > 0; --k, a += lda, b.data += b.down) {
+      if constexpr (prefetches) __builtin_prefetch(std::exchange(ahead, ahead.from(1)).data, 0, 2);
       typename AnyRows::Column column;
       rows.read(a, column);
       SHUNT_UNROLLED
@@ -176,11 +178,21 @@ HWY_INLINE void within_triangle(const Product<T>& p, int64_t i, int64_t j, int64
   const Matrix<T> whole{room.data(), tile_rows<T>};
   compute(whole, T(0));
   const T beta = p.beta;
-  for (int64_t column = 0; column < columns; ++column) {
-    const int64_t end = lower ? rows : std::min(edge + column + 1, rows);
-    for (int64_t row = lower ? std::max<int64_t>(edge + column, 0) : 0; row < end; ++row)
-      c(row, column) = plus_scaled(whole(row, column), beta, c(row, column));
-  }
+  const auto merge = [&](auto combine) SHUNT_INLINED {
+    for (int64_t column = 0; column < columns; ++column) {
+      const int64_t begin = lower ? std::max<int64_t>(edge + column, 0) : 0;
+      const int64_t count = (lower ? rows : std::min(edge + column + 1, rows)) - begin;
+      if (count > 0) combine(count, &whole(begin, column), &c(begin, column));
+    }
+  };
+  if (beta == T(0))
+    return merge([](int64_t count, const T* term, T* sum) SHUNT_INLINED { copy_column(count, term, sum); });
+  if (std::imag(beta) != 0)
+    return merge([beta](int64_t count, const T* term, T* sum)
+                     SHUNT_INLINED { scale_and_add(count, term, beta, sum); });
+  merge([beta](int64_t count, const T* term, T* sum) SHUNT_INLINED {
+    scale_and_add(count * parts<T>, reals(term), std::real(beta), reinterpret_cast<RealOf<T>*>(sum));
+  });
 }
 
 }  // namespace shunt::native::HWY_NAMESPACE

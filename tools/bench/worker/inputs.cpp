@@ -45,7 +45,7 @@ std::array<Use, 3> operand_uses(const Call& call) {
 
 Matrix stored_a(const Call& call, const Array& a) {
   const Signature& args = call.operation().args;
-  if (call.operation().level != Level::blas2) return Matrix(a);
+  if (call.operation().level != Level::blas2 && !call.is(op::pptrf)) return Matrix(a);
   if (call.is(op::gbmv)) return Matrix::banded(a, call.m, call.k, call.ku);
   if (args.has(Arg::k))
     return Matrix::banded(a, call.n, call.uplo == 'L' ? call.k : 0, call.uplo == 'U' ? call.k : 0);
@@ -59,7 +59,8 @@ void fill_inputs(const Call& call, const Operands& operands, std::span<int32_t> 
   for (const Array& array : {a, b, c}) fill(array, random);
 
   const Matrix matrix = stored_a(call, a);
-  const bool is_cholesky = call.is(op::potrf) || call.is(op::potrs) || call.is(op::posv);
+  const bool is_cholesky =
+      call.is(op::potrf) || call.is(op::pptrf) || call.is(op::potrs) || call.is(op::posv);
   if (args.has(Arg::diag) || is_cholesky || call.is(op::getrs)) {
     const bool is_banded = call.operation().level == Level::blas2 && args.has(Arg::k);
     strengthen_diagonal(matrix, a, is_banded ? call.k + 1 : matrix.rows());

@@ -5,8 +5,8 @@
 namespace shunt::tools {
 namespace {
 
-Vector cholesky_product(char uplo, const Array& factor, const Vector& v) {
-  const Matrix triangle = Matrix(factor).triangular(uplo);
+Vector cholesky_product(char uplo, const Matrix& factor, const Vector& v) {
+  const Matrix triangle = factor.triangular(uplo);
   const Matrix adjoint = triangle.transposed('C');
   return uplo == 'L' ? triangle * (adjoint * v) : adjoint * (triangle * v);
 }
@@ -113,11 +113,12 @@ void verify_lapack(const Call& call, const Outcome& outcome) {
   if (call.is(op::syevd) || call.is(op::heevd)) return verify_eigensystem(call, outcome);
   if (call.operation().args.has(Arg::b)) verify_solution(call, outcome);
 
-  const Matrix a(outcome.before.a);
+  const Matrix a = stored_a(call, outcome.before.a);
   const Array& factors = outcome.after.a;
   const Vector v = probe(call.n);
-  if (call.is(op::potrf) || call.is(op::posv)) {
-    require_equal(call, "A = L L'", cholesky_product(call.uplo, factors, v), a.hermitian(call.uplo) * v);
+  if (call.is(op::potrf) || call.is(op::pptrf) || call.is(op::posv)) {
+    require_equal(call, "A = L L'", cholesky_product(call.uplo, stored_a(call, factors), v),
+                  a.hermitian(call.uplo) * v);
   } else if (call.is(op::getrf) || call.is(op::gesv)) {
     require_equal(call, "A = P L U", lu_product(factors, outcome.pivots, 'N', v), a * v);
   } else if (call.is(op::geqrf)) {
@@ -126,7 +127,8 @@ void verify_lapack(const Call& call, const Outcome& outcome) {
     const Matrix inverse = Matrix(factors).triangular(call.uplo, call.diag);
     require_equal(call, "A inv(A) = I", a.triangular(call.uplo, call.diag) * (inverse * v), v);
   }
-  if (call.uplo != 0) require_other_triangle_kept(call.uplo, outcome.before.a, factors);
+  if (call.uplo != 0 && !call.is(op::pptrf))
+    require_other_triangle_kept(call.uplo, outcome.before.a, factors);
 }
 
 }  // namespace shunt::tools
