@@ -1,7 +1,7 @@
 // BLAS level 2 on general matrices: gemv and ger.
 #pragma once
 
-#include "backends/native/kernels/columns.hpp"
+#include "backends/native/kernels/tile.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace shunt::native::HWY_NAMESPACE {
@@ -28,7 +28,7 @@ HWY_INLINE void in_pieces(int64_t length, Vector<Element> vector, Visit visit) {
 }
 
 template <class T>
-void gemv_by_columns(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x, T beta,
+HWY_NOINLINE void gemv_by_columns(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x, T beta,
                      Vector<T> y) {
   in_pieces(m, y, [&](int64_t first, int64_t length, T* piece) SHUNT_INLINED {
     if (beta != T(1)) apply_beta(length, beta, piece);
@@ -42,7 +42,7 @@ void gemv_by_columns(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<c
 }
 
 template <class T>
-void gemv_by_rows(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x, T beta, Vector<T> y) {
+HWY_NOINLINE void gemv_by_rows(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x, T beta, Vector<T> y) {
   in_pieces(n, x, [&](int64_t first, int64_t length, const T* piece) SHUNT_INLINED {
     in_steps<most_columns<T>>(m, [&]<int count>(int64_t i) SHUNT_INLINED {
       const auto sums =
@@ -54,11 +54,51 @@ void gemv_by_rows(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<cons
   });
 }
 
+// A y of up to this many vectors stays in registers.
+template <class T>
+inline constexpr int short_vectors = 8 / parts<T>;
+
+template <class AnyRows, class T = typename AnyRows::Element>
+void gemv_in_registers(int64_t m, int64_t n, T alpha, const Strided<T>& a, Vector<const T> x, T beta, T* y) {
+  constexpr int count = AnyRows::vectors, chains = count <= 2 ? 4 : count <= 4 ? 2 : 1;
+  const auto rows = AnyRows::of(m);
+  Tile<AnyRows, 1> sums[chains];
+  SHUNT_UNROLLED
+  for (int g = 0; g < chains; ++g) {
+    SHUNT_UNROLLED
+    for (int v = 0; v < count; ++v) sums[g].at[0][v] = zeros<T>();
+  }
+  const T* source = a.data;
+  in_steps<chains>(n, [&]<int columns>(int64_t) SHUNT_INLINED {
+    SHUNT_UNROLLED
+    for (int g = 0; g < columns; ++g, source += a.across, x = x.from(1)) {
+      const auto factor = Multiplier<T>::by(x[0], a.conjugated);
+      typename AnyRows::Column column;
+      rows.read(source, column);
+      SHUNT_UNROLLED
+      for (int v = 0; v < count; ++v) sums[g].at[0][v] = factor.times_plus(column[v], sums[g].at[0][v]);
+    }
+  });
+  SHUNT_UNROLLED
+  for (int g = chains - 1; g > 0; --g) {
+    SHUNT_UNROLLED
+    for (int v = 0; v < count; ++v) sums[g / 2].at[0][v] = hn::Add(sums[g / 2].at[0][v], sums[g].at[0][v]);
+  }
+  sums[0].update(rows, alpha, beta, {y, 0});
+}
+
+template <class T, size_t... I>
+constexpr auto make_short_gemv_kernels(std::index_sequence<I...>) {
+  return std::array{&gemv_in_registers<RowsOfKind<T, I>>...};
+}
+
 template <class T>
 void gemv(int64_t m, int64_t n, T alpha, const Strided<T>& a, Vector<const T> x, T beta, Vector<T> y) {
-  if (n == 0) return;
-  const bool by_rows = a.down != 1 || (m == 1 && a.across == 1);
-  (by_rows ? gemv_by_rows<T> : gemv_by_columns<T>)(m, n, alpha, a, x, beta, y);
+  static constexpr auto kernels = make_short_gemv_kernels<T>(std::make_index_sequence<narrow_kinds<T> + short_vectors<T>>{});
+  if (m == 0 || n == 0) return;
+  if (a.down != 1 || (m == 1 && a.across == 1)) return gemv_by_rows(m, n, alpha, a, x, beta, y);
+  if (m > short_vectors<T> * lanes<T> || y.step != 1) return gemv_by_columns(m, n, alpha, a, x, beta, y);
+  kernels[kind_of<T>(m)](m, n, alpha, a, x, beta, y.data);
 }
 
 template <class T>

@@ -61,9 +61,7 @@ HWY_INLINE void multiply_tiles(const Product<T>& p, const Strip<T>& strip, Ahead
     } else {
       tile.multiply(rows, p.k, a, strip.lda, p.a.conjugated, some_b);
     }
-    if (p.alpha != T(1)) tile.scale(p.alpha);
-    if (strip.beta != T(0)) tile.add(rows, strip.beta, {c, strip.c.ld});
-    tile.write(rows, {c, strip.c.ld});
+    tile.update(rows, p.alpha, strip.beta, {c, strip.c.ld});
   }
 }
 

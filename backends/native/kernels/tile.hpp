@@ -45,7 +45,7 @@ inline constexpr int row_kinds = narrow_kinds<T> + tile_vectors;
 
 template <class T, int kind>
 using RowsOfKind = Rows<T, (kind >= narrow_kinds<T> ? kind - narrow_kinds<T> + 1 : std::min(kind + 1, 2)),
-                        std::min(1 << kind, lanes<T>)>;
+                        (kind >= narrow_kinds<T> ? lanes<T> : 1 << kind)>;
 
 template <class T>
 constexpr size_t kind_of(int64_t rows) {
@@ -135,6 +135,13 @@ struct Tile {
   HWY_INLINE void add(const AnyRows rows, T factor, Matrix<T> other) {
     if (std::imag(factor) != 0) return add_by(rows, Multiplier<T>::by(factor), other);
     add_by(rows, Multiplier<RealOf<T>>::by(std::real(factor)), other);
+  }
+
+  // C = alpha times the tile + beta C.
+  HWY_INLINE void update(const AnyRows rows, T alpha, T beta, Matrix<T> c) {
+    if (alpha != T(1)) scale(alpha);
+    if (beta != T(0)) add(rows, beta, c);
+    write(rows, c);
   }
 
   HWY_INLINE void write(const AnyRows rows, Matrix<T> target) const {
