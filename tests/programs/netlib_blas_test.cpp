@@ -67,7 +67,7 @@ class NetlibBlas : public EachPolicy {
     }
   }
 };
-INSTANTIATE_EACH_POLICY(NetlibBlas, "auto", "openblas", "blis", "xsmm", "reference", "mkl");
+INSTANTIATE_EACH_POLICY(NetlibBlas, "auto", "native", "openblas", "blis", "xsmm", "reference", "mkl");
 
 TEST_P(NetlibBlas, FortranTestersPass) {
   for_each_tester([](const std::string& precision, const std::string& level) {

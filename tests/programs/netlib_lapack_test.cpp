@@ -63,20 +63,23 @@ void expect_no_new_failure(const Tester& tester, const std::vector<std::pair<Way
     std::vector<std::string> lost;
     std::ranges::set_difference(expected, passes_in(run.out), std::back_inserter(lost));
     EXPECT_THAT(lost, testing::IsEmpty()) << run;
-    EXPECT_GT(run.report.calls({.backend = env.empty() ? "" : "openblas"}), 0) << run.report;
+    EXPECT_GT(run.report.calls({.backend = env.empty() ? "" : env.at("SHUNT_POLICY")}), 0) << run.report;
   }
 }
 
+const Environment all_native{{"SHUNT_POLICY", "native"}};
+
 using QuickLapack = testing::TestWithParam<Tester>;
 INSTANTIATE_TEST_SUITE_P(, QuickLapack,
-                         testing::Values(Tester{"xlintstd", "dtest", {"GE", "PO", "TR", "QR"}},
+                         testing::Values(Tester{"xlintstd", "dtest", {"GE", "PO", "PP", "TR", "QR"}},
                                          Tester{"xlintstc", "ctest", {"GE", "PO"}}, Tester{"xeigtstd", "sep"},
                                          Tester{"xeigtstd", "nep"}, Tester{"xlintstds", "dstest"}),
                          testing::PrintToStringParamName());
 
 TEST_P(QuickLapack, FailsNothingThatTheHostPasses) {
-  expect_no_new_failure(GetParam(),
-                        {{Way::preloaded, {}}, {Way::drop_in, {}}, {Way::preloaded, splitting()}});
+  expect_no_new_failure(
+      GetParam(),
+      {{Way::preloaded, {}}, {Way::drop_in, {}}, {Way::preloaded, splitting()}, {Way::drop_in, all_native}});
 }
 
 std::vector<Tester> all_testers() {
@@ -98,7 +101,7 @@ using LongLapack = testing::TestWithParam<Tester>;
 INSTANTIATE_TEST_SUITE_P(, LongLapack, testing::ValuesIn(all_testers()), testing::PrintToStringParamName());
 
 TEST_P(LongLapack, FailsNothingThatTheHostPasses) {
-  expect_no_new_failure(GetParam(), {{Way::preloaded, {}}, {Way::drop_in, {}}});
+  expect_no_new_failure(GetParam(), {{Way::preloaded, {}}, {Way::drop_in, all_native}});
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ class Numbers : public EachPolicy {
         << routine << report;
   }
 };
-INSTANTIATE_EACH_POLICY(Numbers, "auto", "openblas", "blis", "xsmm", "mkl");
+INSTANTIATE_EACH_POLICY(Numbers, "auto", "native", "openblas", "blis", "xsmm", "mkl");
 
 TEST_P(Numbers, ProductsStayInsideTheirArrays) {
   const ParsedReport report = check("products");

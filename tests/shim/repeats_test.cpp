@@ -7,7 +7,7 @@ namespace {
 constexpr uint64_t calls_per_count = 16;  // of the fixture's `variants`
 
 using Repeats = EachPolicy;
-INSTANTIATE_EACH_POLICY(Repeats, "auto", "host", "openblas", "xsmm");
+INSTANTIATE_EACH_POLICY(Repeats, "auto", "native", "host", "openblas", "xsmm");
 
 TEST_P(Repeats, FollowEachChangeOfArgumentsAndAreCountedByShape) {
   const Recorded run = record(way(), {.argv = steps("repeats", "variants 5000"), .env = settings()});
@@ -29,6 +29,18 @@ TEST_P(Repeats, FollowEachChangeOfArgumentsAndAreCountedByShape) {
 TEST_P(Repeats, AreRightWithoutAReport) {
   const Outcome outcome = run_under(way(), {.argv = steps("repeats", "variants 5000"), .env = settings()});
   EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
+using ShortVectors = EachWay;
+INSTANTIATE_EACH_WAY(ShortVectors);
+
+TEST_P(ShortVectors, GoStraightToAKernelUnlessTheyAreStridedOrAlphaIsZero) {
+  const Command command{.argv = steps("repeats", "vectors 15000"), .env = {{"SHUNT_POLICY", "native"}}};
+  const ParsedReport report = record(GetParam(), command, reference_host()).report;
+  EXPECT_EQ(report.calls(), 6 * 15000) << report;
+  EXPECT_EQ(report.calls({.routine = "daxpy", .backend = "native"}), 2 * 8000) << report;
+  EXPECT_EQ(report.calls({.routine = "zdotc", .backend = "native"}), 15000) << report;
+  EXPECT_EQ(run_under(GetParam(), command, reference_host()).status, 0);
 }
 
 using Inner = EachWay;

@@ -36,8 +36,9 @@ TEST_P(Setting, AutoTakesLongWorkFromTheReferenceAndPlansByShape) {
   const Recorded run = record(GetParam(), {.argv = steps("calls", "gemm 400 400 400 20 gemm 4 4 4 1000000")},
                               reference_host());
   EXPECT_EQ(run.err, "");
-  EXPECT_THAT(run.report.backends(), AllOf(Contains("xsmm"), Contains(AnyOf("openblas", "blis"))))
-      << run.report;
+  EXPECT_THAT(run.report.backends(), AllOf(Contains("xsmm"), Contains("native"))) << run.report;
+  // Not even while libxsmm's kernel has yet to pay for itself.
+  EXPECT_LT(run.report.calls({.backend = "host"}), 500) << run.report;
 }
 
 TEST_P(Setting, AForcedBackendLeavesTheRestToTheHost) {
@@ -98,9 +99,9 @@ TEST_P(Setting, OnlyTheNamedBackendsAreCandidates) {
   EXPECT_THAT(run.report.backends(), AllOf(Contains("blis"), Each(AnyOf("host", "blis"))));
 }
 
-TEST_P(Setting, ABackendThatIsNotBuiltCostsOneLine) {
-  const Recorded run = work_with({{"SHUNT_POLICY", "native"}});
-  EXPECT_THAT(lines_of(run.err), ElementsAre(HasSubstr("native")));
+TEST_P(Setting, ABuiltInBackendWithAPathCostsOneLine) {
+  const Recorded run = work_with({{"SHUNT_BACKENDS", "native=/usr/lib"}});
+  EXPECT_THAT(lines_of(run.err), ElementsAre(HasSubstr("takes no path")));
   EXPECT_THAT(run.report.backends(), ElementsAre("host"));
 }
 
@@ -131,7 +132,7 @@ TEST_P(Setting, ABrokenBackendThatNobodyAskedForIsLeftOutSilently) {
       record(GetParam(), {.argv = steps("calls", "gemm 400 400 400 20"), .env = {{"MKLROOT", root.path()}}},
              reference_host());
   EXPECT_EQ(run.err, "");
-  EXPECT_THAT(run.report.backends(), AllOf(Not(Contains("mkl")), Contains(AnyOf("openblas", "blis"))));
+  EXPECT_THAT(run.report.backends(), AllOf(Not(Contains("mkl")), Contains(Not("host"))));
 }
 
 TEST_P(Setting, StaticGivesTheSameBitsOnEveryCallAndRunAndIsTheDefaultUnderMpi) {

@@ -18,7 +18,7 @@ class Callers : public EachPolicy {
     return run;
   }
 };
-INSTANTIATE_EACH_POLICY(Callers, "auto", "openblas", "blis", "xsmm", "mkl");
+INSTANTIATE_EACH_POLICY(Callers, "auto", "native", "openblas", "blis", "xsmm", "mkl");
 
 TEST_P(Callers, AreCountedExactly) {
   const Recorded run = call("concurrent 16 4 20000 short-lived 500");
@@ -39,7 +39,7 @@ TEST_P(Callers, MayHaveSmallStacks) {
 TEST_P(Callers, KeepTheirAffinityErrnoAndFloatingPointState) { call("thread-state"); }
 
 class SharedPool : public Callers {};
-INSTANTIATE_EACH_POLICY(SharedPool, "auto", "openblas", "blis", "mkl");
+INSTANTIATE_EACH_POLICY(SharedPool, "auto", "native", "openblas", "blis", "mkl");
 
 TEST_P(SharedPool, ManyCallersDoNotMultiplyTheThreads) {
   const Recorded run = call("concurrent 8 256 10");

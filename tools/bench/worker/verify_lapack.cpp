@@ -97,7 +97,7 @@ void verify_solution(const Call& call, const Outcome& outcome) {
   const Array& a = outcome.before.a;
   const Vector v = probe(call.k);
   const Vector x = Matrix(outcome.after.b) * v;
-  const Vector product = call.is(op::potrs)   ? cholesky_product(call.uplo, a, x)
+  const Vector product = call.is(op::potrs)   ? cholesky_product(call.uplo, Matrix(a), x)
                          : call.is(op::getrs) ? lu_product(a, outcome.pivots, call.trans_a, x)
                          : call.is(op::posv)  ? Matrix(a).hermitian(call.uplo) * x
                                               : Matrix(a) * x;
