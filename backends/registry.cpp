@@ -1,11 +1,11 @@
 #include "backends/registry.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "backends/gpu/gpu_backend.hpp"
 #include "backends/library/library_backend.hpp"
 #include "backends/native/native_backend.hpp"
-#include "backends/system/log.hpp"
 #include "backends/xsmm/xsmm_backend.hpp"
 
 namespace shunt {
@@ -38,11 +38,8 @@ std::vector<std::string_view> backend_names() {
 }
 
 std::unique_ptr<Backend> make_backend(const BackendRequest& request) {
-  for (const Registration& registration : registrations) {
-    if (registration.name == request.name) return registration.make(request);
-  }
-  log(LogLevel::warn, "backend %s is left out: it is not part of this build", request.name.c_str());
-  return nullptr;
+  const auto* found = std::ranges::find(registrations, request.name, &Registration::name);
+  return registrations.at(found - registrations.begin()).make(request);
 }
 
 }  // namespace shunt

@@ -24,7 +24,7 @@ struct BackendRequest {
 std::vector<std::string_view> backend_names();
 
 // Finds the backend's files and loads nothing. One that cannot be found comes back already left out.
-// Null, with a warning, if this build has none of that name.
+// The name is one of those above.
 std::unique_ptr<Backend> make_backend(const BackendRequest& request);
 
 }  // namespace shunt

@@ -27,9 +27,7 @@ void Chooser::set_policy(const Policy& policy) {
     const Rule rule = policy.rule_for(routine.name);
     Mode mode = rule.mode;
     if (mode == Mode::forced) {
-      Backend* backend = roster_.forced(rule.backend);
-      if (backend != nullptr) forced_[routine.index] = backend;
-      if (backend == nullptr) mode = Mode::host;
+      forced_[routine.index] = roster_.forced(rule.backend);
     } else if (routine.operation->freedom == Freedom::none) {
       mode = Mode::host;
     } else if (routine.operation->freedom == Freedom::settled && mode == Mode::learn) {

@@ -18,6 +18,8 @@ constexpr double unnoticed_load_ns = 25e6;
 constexpr double supposed_calls_for_slow_load = 10;
 // Under this, no duel fits into a class's share for trials.
 constexpr double worth_learning_ns = 500'000;
+// Timing a shorter call takes it off its quick path, which changes more than the choice of plan does.
+constexpr float shortest_learned_ns = 20;
 // After a threaded call, the host's workers spin on the pool's cores: 6% to 27% in measurements.
 constexpr double threaded_host_handicap = 1.05;
 // Learners take about 1 KB each.
@@ -97,9 +99,11 @@ Decision::Decision(const DecisionKey& key, Roster& roster, TrialBudget& budget)
 void Decision::choose_by_model() {
   const std::vector<Ranked> ranked =
       rank_plans(key_.shape.typical_call(), key_.situation, roster_.candidates());
-  const Ranked& usable = *std::ranges::find_if(ranked, [&](const Ranked& entry) {
+  const auto is_usable = [](const Ranked& entry) {
     return entry.plan.backend == nullptr || entry.plan.backend->load_if_earned(0);
-  });
+  };
+  const Ranked& usable = *std::ranges::find_if(ranked, is_usable);
+  before_setup_ = intern(std::ranges::find_if(ranked, [&](const Ranked& entry) { return entry.plan.setup_ns == 0 && is_usable(entry); })->plan);
   if (predicted_ns_ == 0) predicted_ns_ = static_cast<float>(usable.predicted_ns);
   hoped_gain_ns_ = static_cast<float>(usable.predicted_ns - ranked.front().predicted_ns);
   hoped_ = &usable != &ranked.front() ? intern(ranked.front().plan) : nullptr;
@@ -119,7 +123,7 @@ const Plan* Decision::begin(uint64_t calls, uint64_t shape_calls) {
     }
   }
   const Plan* plan = plan_;
-  return shape_calls >= calls_to_pay_setup(*plan) ? plan : &host_plan;
+  return shape_calls >= calls_to_pay_setup(*plan) ? plan : before_setup_.load();
 }
 
 void Decision::observe(const Sample& sample) {
@@ -129,7 +133,7 @@ void Decision::observe(const Sample& sample) {
   if (!lock) return;
   if (!learner_) {
     spent_ns_ += sample.ns * sample.calls;
-    if (spent_ns_ >= worth_learning_ns && learners < most_learners) start_learning();
+    if (spent_ns_ >= worth_learning_ns && predicted_ns_ >= shortest_learned_ns && learners < most_learners) start_learning();
     return;
   }
   const Plan* incumbent = learner_->incumbent();
@@ -143,7 +147,7 @@ Step Decision::next(double call_ns, uint64_t shape_calls) const {
   const Plan* plan = plan_;
   const uint32_t calls = calls_between_samples(call_ns);
   if (const uint64_t due = calls_to_pay_setup(*plan); shape_calls < due) {
-    return {&host_plan, static_cast<uint32_t>(std::min<uint64_t>(due - shape_calls + 1, calls))};
+    return {before_setup_, static_cast<uint32_t>(std::min<uint64_t>(due - shape_calls + 1, calls))};
   }
   return {plan, duelling_.load(std::memory_order_relaxed) ? 1 : calls};
 }
@@ -158,10 +162,10 @@ void Decision::start_learning() {
   ++learners;
 }
 
-// Supposes that the plan saves a quarter of a call, and at least the 25 ns of a library's own overhead.
+// Supposes that the plan saves a tenth of a call, and at least the 15 ns by which a general kernel starts later.
 uint64_t Decision::calls_to_pay_setup(const Plan& plan) const {
   if (plan.setup_ns == 0 || key_.method.mode != Mode::learn) return 0;
-  return static_cast<uint64_t>(static_cast<float>(plan.setup_ns) / std::max(predicted_ns_ / 4, 25.0F));
+  return static_cast<uint64_t>(static_cast<float>(plan.setup_ns) / std::max(predicted_ns_ / 10, 15.0F));
 }
 
 }  // namespace shunt

@@ -60,6 +60,7 @@ class Decision {
   Roster& roster_;
   TrialBudget& budget_;
   std::atomic<const Plan*> plan_{&host_plan};
+  std::atomic<const Plan*> before_setup_{&host_plan};  // for a shape that is too new for `plan_`
   std::atomic<bool> duelling_{false};
   float predicted_ns_ = 0;
 

@@ -26,7 +26,7 @@ Roster::Roster(const Settings& settings) : gpu_(settings.gpu) {
     last->name = named.name;
     const bool wanted = settings.backends || forces(settings.policy, named.name);
     last->backend = make_backend({named.name, named.path, wanted, gpu_, &candidates_});
-    if (last->backend) candidates_.push_back(last->backend.get());
+    candidates_.push_back(last->backend.get());
   }
 }
 

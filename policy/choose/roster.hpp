@@ -19,8 +19,7 @@ class Roster {
   // Those that `auto` and `static` choose from.
   std::span<Backend* const> candidates() const { return candidates_; }
 
-  // The one that a policy names, added if it is no candidate. Null if this build has none.
-  // Not for several threads at once.
+  // The one that a policy names, added if it is no candidate. Not for several threads at once.
   Backend* forced(const std::string& name);
 
  private:

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "backends/machine/job.hpp"
+#include "backends/registry.hpp"
 #include "backends/system/text.hpp"
 
 namespace shunt {
@@ -16,9 +17,7 @@ constexpr size_t longest_value = 16384;
 constexpr size_t longest_quoted_value = 200;
 
 bool is_backend_name(std::string_view name) {
-  constexpr std::array<std::string_view, 7> names{"native", "xsmm",   "openblas", "blis",
-                                                  "mkl",    "cublas", "reference"};
-  return std::ranges::find(names, name) != names.end();
+  return std::ranges::count(backend_names(), name) > 0;
 }
 
 std::optional<Rule> parse_rule(std::string_view word) {

@@ -98,7 +98,7 @@ TEST(Chooser, LeavesDisputedRoutinesToTheHostAndNeverTriesOutEigenvectors) {
   const Chooser& chooser = chooser_for("auto");
   EXPECT_EQ(chooser.mode_of(*find_routine("dgemm")), Mode::learn);
   EXPECT_EQ(chooser.mode_of(*find_routine("dsyevd")), Mode::fixed);
-  for (const char* routine : {"dscal", "idamax"})
+  for (const char* routine : {"drotg", "idamax"})
     EXPECT_EQ(chooser.mode_of(*find_routine(routine)), Mode::host);
 }
 
