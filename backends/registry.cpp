@@ -16,10 +16,31 @@ struct Registration {
   std::unique_ptr<Backend> (*make)(const BackendRequest&);
 };
 
+#ifndef __x86_64__
+// Keeps a name valid in settings that machines of several kinds share.
+class OnlyOnX86 final : public Backend {
+ public:
+  explicit OnlyOnX86(const BackendRequest& request) : Backend(request.name, request.wanted) {
+    leave_out("it is built for x86-64 only");
+  }
+  void offer(const Call& /*call*/, int /*threads*/, std::vector<Offer>& /*offers*/) override {}
+  double load_cost_ns() const override { return 0; }
+
+  static std::unique_ptr<Backend> make(const BackendRequest& request) {
+    return std::make_unique<OnlyOnX86>(request);
+  }
+
+ private:
+  std::string open() override { return {}; }
+};
+#endif
+
 constexpr std::array registrations{
     Registration{"native", make_native_backend},
 #ifdef __x86_64__
     Registration{"xsmm", make_xsmm_backend},
+#else
+    Registration{"xsmm", OnlyOnX86::make},
 #endif
     Registration{"openblas", make_library_backend<Vendor::openblas>},
     Registration{"mkl", make_library_backend<Vendor::mkl>},

@@ -1,18 +1,22 @@
 // The part of cpu.hpp that is written for x86-64.
 #pragma once
 
+// glibc 2.36 uses C's _Bool in the header below, and only GCC gives C++ that name.
+#define _Bool bool  // NOLINT(bugprone-reserved-identifier)
+#include <sys/platform/x86.h>
 #include <xmmintrin.h>
 
 #include <cstdint>
 
 namespace shunt {
 
-inline bool has_avx512() {
-  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-}
+// By glibc's word, so that GLIBC_TUNABLES can switch a unit off.
+inline bool has_avx2() { return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(FMA); }
 
-inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+inline bool has_avx512() {
+  return has_avx2() && CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512VL) &&
+         CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ);
+}
 
 inline bool is_intel() { return __builtin_cpu_is("intel"); }
 

@@ -1,7 +1,7 @@
 # The kernels, compiled once for each vector unit and element type. Highway marks each function with its
 # instruction set, so no x86-64 object needs a -m flag.
 NATIVE_TABLE := backends/native/kernels/table.cpp
-NATIVE_UNITS := $(if $(filter x86_64-%,$(TRIPLET)),avx2 avx512,basic)
+NATIVE_UNITS := $(if $(filter x86_64,$(ARCH)),avx2 avx512,basic)
 target_of_avx2 := HWY_AVX2
 target_of_avx512 := HWY_AVX3
 target_of_basic := HWY_NEON

@@ -105,6 +105,12 @@ TEST_P(Setting, ABuiltInBackendWithAPathCostsOneLine) {
   EXPECT_THAT(run.report.backends(), ElementsAre("host"));
 }
 
+TEST_P(Setting, AVectorUnitThatGlibcSwitchesOffIsNotUsed) {
+  const Recorded run = work_with({{"SHUNT_POLICY", "native"}, {"GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX2"}});
+  EXPECT_THAT(lines_of(run.err), ElementsAre(HasSubstr("needs a processor with AVX2")));
+  EXPECT_THAT(run.report.backends(), ElementsAre("host"));
+}
+
 TEST_P(Setting, ABrokenBackendIsLeftOutWithOneLine) {
   const TempDir folder;
   const std::string whole = read_file(system_library("blis-serial/libblis.so.4"));
