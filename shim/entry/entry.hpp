@@ -81,8 +81,10 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     Slot* slot = nullptr;
     if (thread != nullptr && seen.bad.position == 0) [[likely]] {
       const bool plannable = seen.is_plannable();
+      // Before the frame, inside which the call would count as nested.
+      const SlotKey key = key_of(seen.call, plannable, Form::symbol, site);
       const Frame frame(*thread, site, Form::symbol.inside);
-      slot = thread->find(frame.in_context(key_of(seen.call, plannable, Form::symbol, site)));
+      slot = thread->find(frame.in_context(key));
       if (slot != nullptr && !slot->is_quick()) slot = nullptr;
       if (slot != nullptr) [[likely]] {
         slot->count();
