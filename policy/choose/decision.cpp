@@ -103,7 +103,9 @@ void Decision::choose_by_model() {
     return entry.plan.backend == nullptr || entry.plan.backend->load_if_earned(0);
   };
   const Ranked& usable = *std::ranges::find_if(ranked, is_usable);
-  before_setup_ = intern(std::ranges::find_if(ranked, [&](const Ranked& entry) { return entry.plan.setup_ns == 0 && is_usable(entry); })->plan);
+  before_setup_ = intern(std::ranges::find_if(ranked, [&](const Ranked& entry) {
+                           return entry.plan.setup_ns == 0 && is_usable(entry);
+                         })->plan);
   if (predicted_ns_ == 0) predicted_ns_ = static_cast<float>(usable.predicted_ns);
   hoped_gain_ns_ = static_cast<float>(usable.predicted_ns - ranked.front().predicted_ns);
   hoped_ = &usable != &ranked.front() ? intern(ranked.front().plan) : nullptr;
@@ -133,7 +135,8 @@ void Decision::observe(const Sample& sample) {
   if (!lock) return;
   if (!learner_) {
     spent_ns_ += sample.ns * sample.calls;
-    if (spent_ns_ >= worth_learning_ns && predicted_ns_ >= shortest_learned_ns && learners < most_learners) start_learning();
+    if (spent_ns_ >= worth_learning_ns && predicted_ns_ >= shortest_learned_ns && learners < most_learners)
+      start_learning();
     return;
   }
   const Plan* incumbent = learner_->incumbent();
@@ -162,7 +165,8 @@ void Decision::start_learning() {
   ++learners;
 }
 
-// Supposes that the plan saves a tenth of a call, and at least the 15 ns by which a general kernel starts later.
+// Supposes that the plan saves a tenth of a call, and at least the 15 ns by which a general kernel starts
+// later.
 uint64_t Decision::calls_to_pay_setup(const Plan& plan) const {
   if (plan.setup_ns == 0 || key_.method.mode != Mode::learn) return 0;
   return static_cast<uint64_t>(static_cast<float>(plan.setup_ns) / std::max(predicted_ns_ / 10, 15.0F));

@@ -16,9 +16,7 @@ namespace {
 constexpr size_t longest_value = 16384;
 constexpr size_t longest_quoted_value = 200;
 
-bool is_backend_name(std::string_view name) {
-  return std::ranges::count(backend_names(), name) > 0;
-}
+bool is_backend_name(std::string_view name) { return std::ranges::count(backend_names(), name) > 0; }
 
 std::optional<Rule> parse_rule(std::string_view word) {
   if (word == "auto") return Rule{Mode::learn, {}};

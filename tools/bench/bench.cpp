@@ -20,12 +20,18 @@ std::vector<Call> chosen_shapes(const BenchOptions& options) {
   std::vector<Call> shapes;
   for (const std::string& list : lists) std::ranges::copy(read_shape_list(list), std::back_inserter(shapes));
   keep_routines(shapes, options.routines);
+  for (const Call& shape : shapes) require_room(shape, options.variation.pad);
   return shapes;
 }
 
 // The table has to wait for Shunt's report, so a terminal gets one line that is rewritten meanwhile.
 void show_progress(const std::string& text) {
   if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "{:<60}\r", text);
+}
+
+std::string describe(const Variation& variation) {
+  if (variation == Variation{}) return "";
+  return fmt::format(" Padding {}, alpha {}, beta {}.", variation.pad, variation.alpha, variation.beta);
 }
 
 int race_shapes(const BenchOptions& options) {
@@ -41,7 +47,7 @@ int race_shapes(const BenchOptions& options) {
   for (const Call& shape : results.shapes) {
     show_progress(
         fmt::format("{}/{} {}", results.scores.size() + 1, results.shapes.size(), shape_line(shape)));
-    results.scores.push_back(race.run(shape));
+    results.scores.push_back(race.run(shape, options.variation));
   }
   show_progress("");
   std::vector<std::string> faults = faults_in(results);
@@ -49,8 +55,8 @@ int race_shapes(const BenchOptions& options) {
   if (faults.empty() && !report.written())
     faults.emplace_back("Shunt wrote no report, so it did not take part");
 
-  fmt::print("Time of one call, as the median of {} turns of {} ms. Shunt's host is {}.\n\n{}",
-             options.pace.rounds, options.pace.turn_ms, results.names[1],
+  fmt::print("Time of one call, as the median of {} turns of {} ms. Shunt's host is {}.{}\n\n{}",
+             options.pace.rounds, options.pace.turn_ms, results.names[1], describe(options.variation),
              format_results(results, report.written() ? report.read() : Report{}));
   for (const std::string& fault : faults) complain(fault);
   if (!destination.empty() && report.written()) report.deliver(destination);

@@ -14,6 +14,7 @@ struct BenchOptions {
   std::vector<std::string> peers;
   std::vector<std::string> routines;
   Pace pace;
+  Variation variation;
   bool overhead = false;
   Environment settings;  // for Shunt's contestant
 };

@@ -15,6 +15,7 @@ namespace shunt::tools::protocol {
 inline constexpr int worker_socket = 3;
 
 // Requests. An argument follows after a blank.
+inline constexpr std::string_view vary = "vary";        // pad, alpha and beta, for the shapes that follow
 inline constexpr std::string_view prepare = "prepare";  // a shape's line; makes and checks a first call
 inline constexpr std::string_view turn = "turn";    // milliseconds; answered by the nanoseconds of one call
 inline constexpr std::string_view check = "check";  // makes and checks one more call

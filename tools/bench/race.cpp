@@ -1,5 +1,7 @@
 #include "tools/bench/race.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "tools/bench/protocol.hpp"
@@ -18,7 +20,7 @@ Race::Race(std::vector<Contestant> contestants, Pace pace)
     processes_.push_back(std::make_unique<Process>(contestant));
 }
 
-std::vector<Score> Race::run(const Call& shape) {
+std::vector<Score> Race::run(const Call& shape, const Variation& variation) {
   const size_t count = contestants_.size();
   std::vector<Score> scores(count);
   std::vector<bool> racing(count, true);
@@ -36,6 +38,8 @@ std::vector<Score> Race::run(const Call& shape) {
 
   for (size_t i = 0; i < count; ++i) {
     if (!processes_[i]->alive()) processes_[i] = std::make_unique<Process>(contestants_[i]);
+    ask(i, protocol::vary, fmt::format("{} {} {}", variation.pad, variation.alpha, variation.beta),
+        "before the first call");
     ask(i, protocol::prepare, shape_line(shape), "on the first call");
   }
   std::vector<std::vector<double>> turns_ns(count);

@@ -8,6 +8,7 @@
 
 #include "backends/routine/call.hpp"
 #include "tools/bench/process.hpp"
+#include "tools/bench/variation.hpp"
 
 namespace shunt::tools {
 
@@ -30,7 +31,7 @@ class Race {
   Race(std::vector<Contestant> contestants, Pace pace);
 
   // A score for each contestant.
-  std::vector<Score> run(const Call& shape);
+  std::vector<Score> run(const Call& shape, const Variation& variation = {});
 
   // Ends the processes. Returns a line for each that did not exit cleanly.
   std::vector<std::string> finish();

@@ -80,12 +80,19 @@ void set_sizes(const Shape& shape, Call& call) {
     throw Failure("{} does not have the sizes {} {} {}; the nearest line is \"{}\"", name, shape.m, shape.n,
                   shape.k, shape_line(call));
   }
-  if (const double size = bytes_of(call) / gibibyte; size > most_operand_gibibytes) {
-    throw Failure("the operands need {:.2f} GiB, above the limit of {} GiB", size, most_operand_gibibytes);
-  }
+  require_room(call, 0);
 }
 
 }  // namespace
+
+void require_room(const Call& call, int pad) {
+  const auto [a, b, c] = call.operation().extents(call);
+  const double pad_bytes = product(a.columns + b.columns + c.columns, pad, element_bytes(call.precision()));
+  if (const double size = (bytes_of(call) + pad_bytes) / gibibyte; size > most_operand_gibibytes) {
+    throw Failure("the operands of {} need {:.2f} GiB, above the limit of {} GiB", shape_line(call), size,
+                  most_operand_gibibytes);
+  }
+}
 
 Call parse_shape(std::string_view line) {
   std::istringstream stream{std::string(line)};

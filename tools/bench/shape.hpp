@@ -32,6 +32,9 @@ inline constexpr Operation gesdd{
 // Throws a `Failure` that names the cause.
 Call parse_shape(std::string_view line);
 
+// Throws a `Failure` if the operands are too large with `pad` more elements in each column.
+void require_room(const Call& call, int pad);
+
 // In argument order; empty if the routine has none.
 std::string flags_of(const Call& call);
 

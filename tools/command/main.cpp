@@ -1,6 +1,7 @@
 // The `shunt` command line.
 #include <CLI/CLI.hpp>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 
 #include "backends/system/text.hpp"
@@ -51,17 +52,33 @@ void add_setting_flags(CLI::App& command, Environment& flags) {
 }
 
 // CLI11's own conversion reads 010 as octal, and its range message does not say "whole".
-CLI::Option* add_count(CLI::App& command, const char* flag, int& count, int most, const std::string& help) {
-  const auto store = [&count, flag, most](const std::string& text) {
-    const int64_t value = leading_number(text).value_or(0);
-    if (trimmed(text).find_first_not_of("0123456789") != std::string::npos || value < 1 || value > most) {
-      throw UsageError("{} {} is not valid: it accepts a whole number from 1 to {}", flag, in_quotes(text),
-                       most);
+CLI::Option* add_count(CLI::App& command, const char* flag, int& count, int least, int most,
+                       const std::string& help) {
+  const auto store = [&count, flag, least, most](const std::string& text) {
+    const int64_t value = leading_number(text).value_or(-1);
+    if (trimmed(text).find_first_not_of("0123456789") != std::string::npos || value < least || value > most) {
+      throw UsageError("{} {} is not valid: it accepts a whole number from {} to {}", flag, in_quotes(text),
+                       least, most);
     }
     count = static_cast<int>(value);
   };
   return command.add_option_function<std::string>(flag, store, fmt::format("{} (default: {})", help, count))
       ->type_name("N");
+}
+
+// Larger sizes overflow in a turn of repeated calls, and smaller ones would hide a wrong product.
+CLI::Option* add_scalar(CLI::App& command, const char* flag, double& scalar, const char* help) {
+  const auto store = [&scalar, flag](const std::string& text) {
+    const std::string number(trimmed(text));
+    char* end = nullptr;
+    scalar = std::strtod(number.c_str(), &end);
+    if (number.empty() || *end != 0 || !(scalar == 0 || (std::abs(scalar) >= 0.1 && std::abs(scalar) <= 1))) {
+      throw UsageError("{} {} is not valid: it accepts 0, or a number from 0.1 to 1 of either sign", flag,
+                       in_quotes(text));
+    }
+  };
+  return command.add_option_function<std::string>(flag, store, fmt::format("{} (default: 1)", help))
+      ->type_name("X");
 }
 
 class RunFormatter : public CLI::Formatter {
@@ -92,7 +109,7 @@ CLI::App* add_report(CLI::App& app, ReportOptions& options) {
   command->footer("Example:\n  shunt report --rows 50 run.json");
   command->add_option("FILE", options.files, "Reports that Shunt wrote")->required()->type_name("");
   CLI::Option* rows =
-      add_count(*command, "--rows", options.rows, 1'000'000, "How many of the costliest rows");
+      add_count(*command, "--rows", options.rows, 1, 1'000'000, "How many of the costliest rows");
   command->add_flag("--all", options.all, "Show every row")->excludes(rows);
   return command;
 }
@@ -118,11 +135,15 @@ void add_bench(CLI::App& app, BenchOptions& options) {
       command->add_option("--routine", options.routines, "Only these routines, with commas; * and ? match")
           ->type_name("NAMES")
           ->allow_extra_args(false);
-  add_count(*command, "--rounds", options.pace.rounds, 1000, "Turns of each contestant at each shape");
-  add_count(*command, "--turn-ms", options.pace.turn_ms, 10'000, "Milliseconds of timed calls in a turn");
+  add_count(*command, "--rounds", options.pace.rounds, 1, 1000, "Turns of each contestant at each shape");
+  add_count(*command, "--turn-ms", options.pace.turn_ms, 1, 10'000, "Milliseconds of timed calls in a turn");
+  CLI::Option* pad =
+      add_count(*command, "--pad", options.variation.pad, 0, 10'000, "Add this to each leading dimension");
+  CLI::Option* alpha = add_scalar(*command, "--alpha", options.variation.alpha, "The factor of each product");
+  CLI::Option* beta = add_scalar(*command, "--beta", options.variation.beta, "The factor of each old result");
   command->add_flag("--overhead", options.overhead, "Measure what Shunt adds to a call, a start and memory")
       ->excludes(lists)
-      ->excludes(routines);
+      ->excludes(routines, pad, alpha, beta);
   add_setting_flags(*command, options.settings);
 }
 

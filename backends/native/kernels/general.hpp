@@ -28,8 +28,8 @@ HWY_INLINE void in_pieces(int64_t length, Vector<Element> vector, Visit visit) {
 }
 
 template <class T>
-HWY_NOINLINE void gemv_by_columns(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x, T beta,
-                     Vector<T> y) {
+HWY_NOINLINE void gemv_by_columns(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x,
+                                  T beta, Vector<T> y) {
   in_pieces(m, y, [&](int64_t first, int64_t length, T* piece) SHUNT_INLINED {
     if (beta != T(1)) apply_beta(length, beta, piece);
     in_steps<most_columns<T>>(n, [&]<int count>(int64_t j) SHUNT_INLINED {
@@ -42,7 +42,8 @@ HWY_NOINLINE void gemv_by_columns(int64_t m, int64_t n, T alpha, const Strided<T
 }
 
 template <class T>
-HWY_NOINLINE void gemv_by_rows(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x, T beta, Vector<T> y) {
+HWY_NOINLINE void gemv_by_rows(int64_t m, int64_t n, T alpha, const Strided<T> a, Vector<const T> x, T beta,
+                               Vector<T> y) {
   in_pieces(n, x, [&](int64_t first, int64_t length, const T* piece) SHUNT_INLINED {
     in_steps<most_columns<T>>(m, [&]<int count>(int64_t i) SHUNT_INLINED {
       const auto sums =
@@ -94,7 +95,8 @@ constexpr auto make_short_gemv_kernels(std::index_sequence<I...>) {
 
 template <class T>
 void gemv(int64_t m, int64_t n, T alpha, const Strided<T>& a, Vector<const T> x, T beta, Vector<T> y) {
-  static constexpr auto kernels = make_short_gemv_kernels<T>(std::make_index_sequence<narrow_kinds<T> + short_vectors<T>>{});
+  static constexpr auto kernels =
+      make_short_gemv_kernels<T>(std::make_index_sequence<narrow_kinds<T> + short_vectors<T>>{});
   if (m == 0 || n == 0) return;
   if (a.down != 1 || (m == 1 && a.across == 1)) return gemv_by_rows(m, n, alpha, a, x, beta, y);
   if (m > short_vectors<T> * lanes<T> || y.step != 1) return gemv_by_columns(m, n, alpha, a, x, beta, y);

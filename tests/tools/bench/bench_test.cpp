@@ -77,6 +77,20 @@ TEST_F(ShuntBench, AcceptsTheAnswersOfRealLibrariesForEveryRoutine) {
   EXPECT_THAT(outcome.out, Not(HasSubstr("?")));
 }
 
+TEST_F(ShuntBench, PadsAndScalesEveryRoutine) {
+  const Outcome outcome =
+      race(every_routine(), {"--against", "reference", "--pad", "3", "--alpha", "-0.7", "--beta", " .5"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("Padding 3, alpha -0.7, beta 0.5."));
+}
+
+TEST_F(ShuntBench, PassesThePaddingAndScalarsToTheLibrary) {
+  const Outcome outcome =
+      race("dgemm NN 8 8 8\n", against_faulty + Words{"--pad", "5", "--alpha", "-1", "--beta", "0"},
+           {{"FAULT", "tell"}});
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("lda 13, ldc 13, alpha -1, beta 0"), HasSubstr("wrong result")));
+}
+
 TEST_F(ShuntBench, RacesMkl) {
   if (mkl_root().empty()) GTEST_SKIP() << "MKLROOT names no MKL";
   const std::string list = "zdotc - 100 0 0\ndgemm NN 200 200 200\ndsyevd VL 20 20 0\n";
@@ -161,6 +175,8 @@ TEST_F(ShuntBench, NamesTheLineAndTheFaultOfABadList) {
   expect_bad_list("dsyrk LN 8 8 4", "the nearest line is \"dsyrk LN 8 0 4\"");
   expect_bad_list("ddot - 99999999999999999999 0 0", "above the limit");
   expect_bad_list("dgemm NN 20000 20000 20000", "above the limit of 1 GiB");
+  write_file(folder / "list", "dgemm NN 2 1000000 2");
+  expect_refusal({"bench", "--pad", "100", "list"}, 1, "above the limit of 1 GiB");
   std::string many;
   for (int i = 0; i <= 10'000; ++i) many += "ddot - 8 0 0\n";
   expect_bad_list(many, "limit of 10000 shapes");
@@ -171,6 +187,9 @@ TEST_F(ShuntBench, RefusesBadFlagsAndContestants) {
   write_file(folder / "text.so", std::string(100, 'x'));
   expect_refusal({"bench", "--rounds", "0"}, 2, "--rounds");
   expect_refusal({"bench", "--turn-ms", "1e3"}, 2, "--turn-ms");
+  expect_refusal({"bench", "--pad", "-1"}, 2, "--pad");
+  expect_refusal({"bench", "--alpha", "nan"}, 2, "--alpha");
+  expect_refusal({"bench", "--beta", "0,5"}, 2, "--beta");
   expect_refusal({"bench", "--routine", "dgemn"}, 2, "matches no shape");
   expect_refusal({"bench", "--against", "atlas"}, 2, "name=/path/lib.so");
   expect_refusal({"bench", "--against", "blis,BLIS"}, 2, "two contestants");

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <optional>
+#include <sstream>
 
 #include "tools/bench/protocol.hpp"
 #include "tools/bench/shape.hpp"
@@ -53,6 +54,10 @@ class Worker {
     if (request.word == protocol::turn) {
       return fmt::format("{} {}", protocol::ok, problem_.value().take_turn(std::stoi(request.argument)));
     }
+    if (request.word == protocol::vary) {
+      std::istringstream(request.argument) >> variation_.pad >> variation_.alpha >> variation_.beta;
+      return std::string(protocol::ok);
+    }
     if (request.word == protocol::sweep) {
       void* dgemm = find("dgemm");
       if (dgemm == nullptr) return std::string(protocol::absent);
@@ -63,7 +68,7 @@ class Worker {
       const Call shape = parse_shape(request.argument);
       void* function = find(shape.routine->name);
       if (function == nullptr) return std::string(protocol::absent);
-      problem_.emplace(shape, function);
+      problem_.emplace(shape, variation_, function);
     }
     problem_.value().call_and_check();
     return std::string(protocol::ok);
@@ -79,6 +84,7 @@ class Worker {
   }
 
   std::vector<void*> scopes_;
+  Variation variation_;
   std::optional<Problem> problem_;
   Arena arena_;
 };

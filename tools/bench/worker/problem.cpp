@@ -33,19 +33,32 @@ int64_t gesdd_real_workspace(int64_t small, int64_t large, char job) {
                     : std::max(5 * small * small + 5 * small, (2 * large + 2 * small + 1) * small);
 }
 
+// As far as both have rows.
+void copy_columns(const Array& from, const Array& to) {
+  if (from.extent.rows == to.extent.rows)
+    return static_cast<void>(std::memcpy(to.data, from.data, to.bytes()));
+  const size_t from_step = from.extent.rows * element_bytes(from.precision);
+  const size_t to_step = to.extent.rows * element_bytes(to.precision);
+  for (int64_t j = 0; j < to.extent.columns; ++j)
+    std::memcpy(to.data + j * to_step, from.data + j * from_step, std::min(from_step, to_step));
+}
+
 }  // namespace
 
-Problem::Problem(const Call& shape, void* function) : call_(shape), function_(function) {
+Problem::Problem(const Call& shape, const Variation& variation, void* function)
+    : call_(shape), function_(function) {
   call_.lapack = &lapack_;
-  allocate_operands();
+  allocate_operands(variation.pad);
+  outcome_.alpha = variation.alpha;
+  outcome_.beta = variation.beta;
   const auto scalar = [&](double value) {
     const Array array = arena_.allocate(call_.precision(), {1});
     array.set(0, value);
     return array.data;
   };
   const bool scales = call_.is(op::scal) || call_.is(op::real_scal);
-  call_.alpha = scalar(call_.is(op::rot) ? rot_cosine : scales ? scal_factor : 1);
-  call_.beta = scalar(call_.is(op::rot) ? rot_sine : 1);
+  call_.alpha = scalar(call_.is(op::rot) ? rot_cosine : scales ? scal_factor : variation.alpha);
+  call_.beta = scalar(call_.is(op::rot) ? rot_sine : variation.beta);
   outcome_.result = arena_.allocate(result_precision(call_), {1});
 
   if (call_.operation().level == Level::lapack) {
@@ -62,15 +75,19 @@ Problem::Problem(const Call& shape, void* function) : call_(shape), function_(fu
   build_arguments();
 }
 
-void Problem::allocate_operands() {
+void Problem::allocate_operands(int pad) {
   const auto [a, b, c] = call_.operation().extents(call_);
   constexpr Extent rotm_parameters{5};
   const std::array extents{call_.is(op::rotm) ? rotm_parameters : a, b, c};
   const std::array uses = operand_uses(call_);
+  constexpr std::array leading_dimensions{Arg::lda, Arg::ldb, Arg::ldc};
   size_t consumed_bytes = 0;
   for (size_t i = 0; i < slots_.size(); ++i) {
     Slot& slot = slots_[i];
-    slot.original = slot.live = arena_.allocate(call_.precision(), extents[i]);
+    slot.original = slot.live = slot.returned = arena_.allocate(call_.precision(), extents[i]);
+    const bool is_matrix = call_.operation().args.has(leading_dimensions[i]);
+    if (is_matrix) slot.live.extent.rows += pad;
+    integer_field(call_, leading_dimensions[i]) = is_matrix ? std::max<int64_t>(slot.live.extent.rows, 1) : 1;
     slot.use = uses[i];
     if (slot.use != Use::consumed) continue;
     slot.stride_bytes = (slot.live.bytes() + cache_line_bytes - 1) / cache_line_bytes * cache_line_bytes;
@@ -78,15 +95,12 @@ void Problem::allocate_operands() {
   }
   consumes_ = consumed_bytes > 0;
   if (consumes_) batch_calls_ = copies_ = std::max<size_t>(copies_bytes / consumed_bytes, 1);
-  for (Slot& slot : slots_)
+  for (Slot& slot : slots_) {
     slot.live.data = arena_.allocate(slot.live.bytes() + (copies_ - 1) * slot.stride_bytes);
+    slot.returned.data = pad == 0 ? slot.live.data : arena_.allocate(slot.returned.bytes());
+  }
   outcome_.before = {slots_[0].original, slots_[1].original, slots_[2].original};
-  outcome_.after = {slots_[0].live, slots_[1].live, slots_[2].live};
-
-  const bool has_vectors = call_.operation().args.has(Arg::x);
-  call_.a.ld = std::max<int64_t>(a.rows, 1);
-  call_.b.ld = has_vectors ? 1 : std::max<int64_t>(b.rows, 1);
-  call_.c.ld = has_vectors ? 1 : std::max<int64_t>(c.rows, 1);
+  outcome_.after = {slots_[0].returned, slots_[1].returned, slots_[2].returned};
 }
 
 // Each library gets the workspace that it asks for.
@@ -147,7 +161,9 @@ void Problem::restore(Use use) {
   for (const Slot& slot : slots_) {
     if (slot.use != use) continue;
     for (size_t copy = 0; copy < (use == Use::consumed ? copies_ : 1); ++copy) {
-      std::memcpy(slot.live.data + copy * slot.stride_bytes, slot.original.data, slot.original.bytes());
+      Array target = slot.live;
+      target.data += copy * slot.stride_bytes;
+      copy_columns(slot.original, target);
     }
   }
 }
@@ -162,7 +178,9 @@ void Problem::call_and_check() {
   loop_(function_, arguments_.data(), 0, 1, outcome_.result.data);
 
   for (const Slot& slot : slots_) {
-    if (slot.use == Use::read && std::memcmp(slot.live.data, slot.original.data, slot.live.bytes()) != 0) {
+    if (slot.returned.data != slot.live.data) copy_columns(slot.live, slot.returned);
+    if (slot.use == Use::read &&
+        std::memcmp(slot.returned.data, slot.original.data, slot.original.bytes()) != 0) {
       throw WrongResult("an input was changed");
     }
   }

@@ -4,6 +4,7 @@
 #include <deque>
 #include <vector>
 
+#include "tools/bench/variation.hpp"
 #include "tools/bench/worker/call_loop.hpp"
 #include "tools/bench/worker/verify.hpp"
 
@@ -12,7 +13,7 @@ namespace shunt::tools {
 class Problem {
  public:
   // `function` is the routine's Fortran entry point.
-  Problem(const Call& shape, void* function);
+  Problem(const Call& shape, const Variation& variation, void* function);
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 
@@ -25,12 +26,14 @@ class Problem {
  private:
   // One of a, b and c. An operand that a call consumes has several copies, `stride_bytes` apart.
   struct Slot {
-    Array original, live;
+    Array original;
+    Array live;      // its rows include the padding
+    Array returned;  // what a checked call left, without the padding
     Use use = Use::read;
     size_t stride_bytes = 0;
   };
 
-  void allocate_operands();
+  void allocate_operands(int pad);
   void allocate_workspaces();
   void build_arguments();
   const void* address_of(Arg arg, size_t copy);

@@ -32,7 +32,7 @@ void verify_reduction(const Call& call, const Outcome& outcome) {
     for (int64_t i = 0; i < call.n; ++i) expected[0].value += magnitude(i);
   } else {
     expected = Matrix(x).transposed(call.is(op::dotc) ? 'C' : 'T') * elements(outcome.before.c);
-    if (call.is(op::sdsdot)) expected = expected + Vector{{1, 1}};
+    if (call.is(op::sdsdot)) expected = expected + outcome.alpha * Vector{{1, 1}};
   }
   require_equal(call, "the value", elements(outcome.result), expected);
 }
@@ -47,7 +47,7 @@ void verify_level1(const Call& call, const Outcome& outcome) {
   const auto require_y = [&](const Vector& right) {
     require_equal(call, "y", elements(outcome.after.c), right);
   };
-  if (call.is(op::axpy)) return require_y(x + y);
+  if (call.is(op::axpy)) return require_y(outcome.alpha * x + y);
   if (call.is(op::copy)) return require_y(x);
   if (call.is(op::scal) || call.is(op::real_scal)) return require_x(scal_factor * x);
   require_x(call.is(op::swap) ? y : rot_cosine * x + rot_sine * y);
@@ -65,8 +65,8 @@ void verify_outer_product(const Call& call, const Outcome& outcome) {
   const Matrix x(outcome.before.b);
   const Matrix y(has_y ? outcome.before.c : outcome.before.b);
   const Vector v = probe(call.n);
-  Vector expected = view(outcome.before.a) * v + x * (y.transposed(trans) * v);
-  if (has_y && !is_general) expected = expected + y * (x.transposed(trans) * v);
+  Vector expected = view(outcome.before.a) * v + outcome.alpha * (x * (y.transposed(trans) * v));
+  if (has_y && !is_general) expected = expected + outcome.alpha * (y * (x.transposed(trans) * v));
   require_equal(call, "A", view(outcome.after.a) * v, expected);
   if (!is_general && call.operation().args.has(Arg::lda)) {
     require_other_triangle_kept(call.uplo, outcome.before.a, outcome.after.a);
@@ -80,7 +80,8 @@ void verify_level2(const Call& call, const Outcome& outcome) {
   const Vector x = elements(outcome.before.b);
   if (args.has(Arg::beta)) {
     const Matrix a = args.has(Arg::uplo) ? stored.hermitian(call.uplo) : stored.transposed(call.trans_a);
-    return require_equal(call, "y", elements(outcome.after.c), a * x + elements(outcome.before.c));
+    return require_equal(call, "y", elements(outcome.after.c),
+                         outcome.alpha * (a * x) + outcome.beta * elements(outcome.before.c));
   }
   const Matrix a = stored.triangular(call.uplo, call.diag).transposed(call.trans_a);
   if (call.is(op::trsv) || call.is(op::tbsv) || call.is(op::tpsv)) {
@@ -103,7 +104,7 @@ void verify_rank_update(const Call& call, const Outcome& outcome) {
   };
   const auto& [a, b, c] = outcome.before;
   const Vector update = call.operation().args.has(Arg::b) ? term(a, b) + term(b, a) : term(a, a);
-  require_equal(call, "C", c_times_v(outcome.after.c), update + c_times_v(c));
+  require_equal(call, "C", c_times_v(outcome.after.c), outcome.alpha * update + outcome.beta * c_times_v(c));
   require_other_triangle_kept(call.uplo, c, outcome.after.c);
 }
 
@@ -118,13 +119,15 @@ void verify_level3(const Call& call, const Outcome& outcome) {
   if (call.is(op::trsm) || call.is(op::trmm)) {
     const Matrix triangle = a.triangular(call.uplo, call.diag).transposed(call.trans_a);
     const Matrix answer(outcome.after.b);
-    if (call.is(op::trsm)) return require_equal(call, "A X = B", sided(triangle, answer), b * v);
-    return require_equal(call, "B", answer * v, sided(triangle, b));
+    if (call.is(op::trsm))
+      return require_equal(call, "A X = B", sided(triangle, answer), outcome.alpha * (b * v));
+    return require_equal(call, "B", answer * v, outcome.alpha * sided(triangle, b));
   }
   const Vector product = call.is(op::gemm)
                              ? a.transposed(call.trans_a) * (b.transposed(call.trans_b) * v)
                              : sided(call.is(op::hemm) ? a.hermitian(call.uplo) : a.symmetric(call.uplo), b);
-  require_equal(call, "C", Matrix(outcome.after.c) * v, product + Matrix(outcome.before.c) * v);
+  require_equal(call, "C", Matrix(outcome.after.c) * v,
+                outcome.alpha * product + outcome.beta * (Matrix(outcome.before.c) * v));
 }
 
 }  // namespace

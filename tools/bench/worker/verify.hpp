@@ -12,6 +12,7 @@ class WrongResult : public Failure {
 
 struct Outcome {
   Operands before, after;
+  double alpha = 1, beta = 1;
   Array result;  // a function's value; an index is an int32_t at its start
   Array values;  // tau, eigenvalues or singular values
   std::vector<int32_t> pivots;
