@@ -5,11 +5,11 @@
 namespace shunt {
 namespace {
 
-// 16 elements are whole cache lines and whole vectors in every precision. A finer grain is used where that
-// would leave one part an eighth longer than another.
+// 16 elements are whole cache lines and whole vectors in every precision. But 176 as 96 and 80 costs 9%, so
+// the grain shrinks to keep the parts within 2%, or within an eighth where that would cut a vector of 4.
 int64_t aligned_cut(int64_t cut, int64_t length, int parts) {
   int64_t grain = 16;
-  while (grain > 1 && grain * 4 * parts > length) grain /= 2;
+  while (grain > 1 && grain * (grain > 4 ? 32 : 4) * parts > length) grain /= 2;
   return cut >= length ? length : std::min((cut + grain / 2) & -grain, length);
 }
 
