@@ -6,7 +6,7 @@ namespace shunt {
 void* cblas_entry(const char* name) {
   return find_entry<Abi::cblas>(name, []<size_t R>() -> void* {
     if constexpr (has_entry(routines[R], Abi::cblas)) {
-      return reinterpret_cast<void*>(Entry<R, Abi::cblas>::enter);
+      return reinterpret_cast<void*>(&Entry<R, Abi::cblas>::template enter<>);
     } else {
       return nullptr;
     }

@@ -63,14 +63,19 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
   // What a plan's result needs room for.
   using Stored = std::conditional_t<std::is_void_v<Value>, char, Value>;
 
+  [[gnu::noipa, gnu::flatten]] static Value search_from_caller(Type<I>... values) {
+    return search(__builtin_return_address(0), values...);
+  }
+
   // Stands for a function of `Type<I>...`. It names only the registers, since GCC would copy the arguments on
   // the stack out and back. Its way out is a tail call, so the next function finds all as the program left
-  // it.
+  // it. It reads no argument unless `search` has served this site.
+  template <auto otherwise = search_from_caller>
   static void enter(Word<W>... registers, double x, double y) {
     const Words words{{registers...}, static_cast<void* const*>(__builtin_dwarf_cfa())};
     const Slot* slot = repeated_slot(__builtin_return_address(0), words);
-    void* next = slot != nullptr ? slot->repeat.next : reinterpret_cast<void*>(search_from_caller);
-    reinterpret_cast<decltype(&enter)>(next)(registers..., x, y);
+    void* next = slot != nullptr ? slot->repeat.next : reinterpret_cast<void*>(otherwise);
+    reinterpret_cast<void (*)(Word<W>..., double, double)>(next)(registers..., x, y);
   }
 
   // Finds the slot by the call's shape.
@@ -99,10 +104,6 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
 
  private:
   static constexpr uint64_t own_tag = uint64_t{Form::symbol.id} << 32 | tag::repeatable;
-
-  [[gnu::noipa, gnu::flatten]] static Value search_from_caller(Type<I>... values) {
-    return search(__builtin_return_address(0), values...);
-  }
 
   template <size_t J>
   [[gnu::always_inline]] static bool repeats(const Repeat& repeat, const Words& words) {

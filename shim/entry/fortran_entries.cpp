@@ -23,7 +23,7 @@ bool hides_result(const void* site, const Symbol& symbol) {
 
 // Takes the five arguments of gfortran's convention, or the six of Intel's.
 template <size_t R>
-Result<R> enter_complex_dot(void* a, void* b, void* c, void* d, void* e, void* f) {
+[[gnu::noipa]] Result<R> search_complex_dot(void* a, void* b, void* c, void* d, void* e, void* f) {
   const void* site = __builtin_return_address(0);
   constexpr Symbol symbol = symbol_of(routines[R], Abi::fortran);
   if (!hides_result(site, symbol)) return Entry<R, Abi::fortran>::search(site, a, b, c, d, e);
@@ -39,9 +39,9 @@ Result<R> enter_complex_dot(void* a, void* b, void* c, void* d, void* e, void* f
 void* fortran_entry(const char* name) {
   return find_entry<Abi::fortran>(name, []<size_t R>() -> void* {
     if constexpr (is_complex_dot(routines[R])) {
-      return reinterpret_cast<void*>(enter_complex_dot<R>);
+      return reinterpret_cast<void*>(&Entry<R, Abi::fortran>::template enter<search_complex_dot<R>>);
     } else {
-      return reinterpret_cast<void*>(Entry<R, Abi::fortran>::enter);
+      return reinterpret_cast<void*>(&Entry<R, Abi::fortran>::template enter<>);
     }
   });
 }

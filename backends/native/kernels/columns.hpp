@@ -23,11 +23,11 @@ HWY_INLINE Columns<T, count> columns_from(const T* first, int64_t step) {
 
 // If `adds`, y += the columns times `factors`. If `dots`, returns the columns' products with x. Each
 // conjugates the columns if its flag says so.
-template <bool adds, bool dots, class T, size_t count>
+template <bool adds, bool dots, int most_turns = 4, class T, size_t count>
 HWY_INLINE std::array<T, count> sweep(int64_t m, Columns<T, count> columns,
                                       const std::array<T, count>& factors, bool adds_conjugates, T* y,
                                       bool dots_conjugates, const T* x) {
-  constexpr int turns = adds && dots ? 1 : std::max<int>(4 / count, 1);
+  constexpr int turns = adds && dots ? 1 : std::max<int>(most_turns / count, 1);
   Multiplier<T> multipliers[count];
   DotSum<T> sums[count][turns];
   SHUNT_UNROLLED
@@ -36,7 +36,18 @@ HWY_INLINE std::array<T, count> sweep(int64_t m, Columns<T, count> columns,
     SHUNT_UNROLLED
     for (int turn = 0; turn < turns; ++turn) sums[g][turn] = DotSum<T>::zero();
   }
-  for_each_vector<T, turns>(m, [&]<int width>(int64_t i, int turn) SHUNT_INLINED {
+  // Sums alone take the last few rows in one step, by a vector that overlaps the one before.
+  const int64_t odd = !adds && lanes<T> > 2 && m > lanes<T> ? m & (lanes<T> - 1) : 0;
+  if (odd != 0) {
+    const Vec<T> counted = first_lanes<T>(lanes<T> - odd);
+    const auto read = [&](const T* source) SHUNT_INLINED {
+      return hn::AndNot(counted, load<lanes<T>>(source + m - lanes<T>));
+    };
+    const Vec<T> some_x = read(x);
+    SHUNT_UNROLLED
+    for (size_t g = 0; g < count; ++g) sums[g][turns - 1].add(read(columns[g]), some_x);
+  }
+  for_each_vector<T, turns>(m - odd, [&]<int width>(int64_t i, int turn) SHUNT_INLINED {
     const Vec<T> some_x = dots ? without_repeats<width, T>(load_once<width>(x + i)) : zeros<T>();
     // Two chains of sums. Complex ones take the two parts of the factors, and share one shuffle.
     constexpr bool two_chains = parts<T> == 2 ? count > 1 : count > 4;
@@ -59,6 +70,7 @@ HWY_INLINE std::array<T, count> sweep(int64_t m, Columns<T, count> columns,
   });
   std::array<T, count> totals{};
   if constexpr (dots) {
+    Vec<T> terms[count];
     SHUNT_UNROLLED
     for (size_t g = 0; g < count; ++g) {
       SHUNT_UNROLLED
@@ -66,7 +78,16 @@ HWY_INLINE std::array<T, count> sweep(int64_t m, Columns<T, count> columns,
         SHUNT_UNROLLED
         for (int turn = 0; turn < half; ++turn) sums[g][turn].add(sums[g][turn + half]);
       }
-      totals[g] = sums[g][0].total(dots_conjugates);
+      terms[g] = sums[g][0].terms(dots_conjugates);
+    }
+    constexpr size_t together = count % block_length<T> == 0 ? block_length<T> : 1;
+    SHUNT_UNROLLED
+    for (size_t g = 0; g < count; g += together) {
+      if constexpr (together > 1) {
+        store_sums(terms + g, &totals[g]);
+      } else {
+        totals[g] = sum_of<T>(terms[g]);
+      }
     }
   }
   return totals;
@@ -75,13 +96,13 @@ HWY_INLINE std::array<T, count> sweep(int64_t m, Columns<T, count> columns,
 template <class T, size_t count>
 HWY_INLINE void add_columns(int64_t m, Columns<T, count> columns, const std::array<T, count>& factors, T* y,
                             bool conjugates = false) {
-  sweep<true, false, T>(m, columns, factors, conjugates, y, false, nullptr);
+  sweep<true, false, 4, T>(m, columns, factors, conjugates, y, false, nullptr);
 }
 
-template <class T, size_t count>
+template <int most_turns = 4, class T, size_t count>
 HWY_INLINE std::array<T, count> dot_columns(int64_t m, Columns<T, count> columns, const T* x,
                                             bool conjugates) {
-  return sweep<false, true, T>(m, columns, {}, false, nullptr, conjugates, x);
+  return sweep<false, true, most_turns, T>(m, columns, {}, false, nullptr, conjugates, x);
 }
 
 template <class T>

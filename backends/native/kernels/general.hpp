@@ -48,8 +48,18 @@ HWY_NOINLINE void gemv_by_rows(int64_t m, int64_t n, T alpha, const Strided<T> a
     in_steps<most_columns<T>>(m, [&]<int count>(int64_t i) SHUNT_INLINED {
       const auto sums =
           dot_columns(length, columns_from<count>(a.address(i, first), a.down), piece, a.conjugated);
-      SHUNT_UNROLLED
-      for (int g = 0; g < count; ++g) y[i + g] = plus_scaled(alpha * sums[g], beta, y[i + g]);
+      constexpr int width = std::min(count, block_length<T>);
+      if (y.step == 1 && (parts<T> == 1 || std::imag(beta) == 0)) {
+        const auto by_alpha = Multiplier<T>::by(alpha);
+        SHUNT_UNROLLED
+        for (int g = 0; g < count; g += width) {
+          Vec<T> some = by_alpha.times(load<width>(&sums[g]));
+          if (beta != T(0)) some = hn::MulAdd(splat(std::real(beta)), load<width>(y.data + i + g), some);
+          store<width>(some, y.data + i + g);
+        }
+      } else {
+        for (int g = 0; g < count; ++g) y[i + g] = plus_scaled(alpha * sums[g], beta, y[i + g]);
+      }
     });
     beta = 1;
   });

@@ -40,7 +40,7 @@ void multiply_inner_tile(const Product<T>& p, const T* a, const T* b, Matrix<T> 
   for (int j = 0; j < columns; ++j) {
     SHUNT_UNROLLED
     for (int i = 0; i < rows; ++i)
-      totals.data()[i + j * rows] = sums[j][i].total(p.a.conjugated, p.b.conjugated);
+      totals.data()[i + j * rows] = sum_of<T>(sums[j][i].terms(p.a.conjugated, p.b.conjugated));
   }
   const T alpha = p.alpha;
   for (int j = 0; j < columns; ++j) {

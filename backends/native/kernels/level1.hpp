@@ -15,8 +15,20 @@ HWY_INLINE T scalar_at(const void* address) {
 }
 
 template <class T, bool conjugates>
-T dot(int64_t n, const void* /*alpha*/, void* x, void* y) {
-  return dot_columns<T, 1>(n, {static_cast<T*>(x)}, static_cast<T*>(y), conjugates)[0];
+HWY_NOINLINE T long_dot(int64_t n, const T* x, const T* y) {
+  return dot_columns(n, Columns<T, 1>{x}, y, conjugates)[0];
+}
+
+// A short sum waits for its last additions, so it takes as few as it can.
+template <class T, bool conjugates>
+T dot(int64_t n, const void* /*alpha*/, void* any_x, void* any_y) {
+  const T *x = static_cast<T*>(any_x), *y = static_cast<T*>(any_y);
+  if (n > 4 * lanes<T>) return long_dot<T, conjugates>(n, x, y);
+  if (parts<T> == 2 || n > 3) return dot_columns<1>(n, Columns<T, 1>{x}, y, conjugates)[0];
+  T sum = n > 0 ? x[0] * y[0] : T(0);
+  if (n > 1) sum += x[1] * y[1];
+  if (n > 2) sum += x[2] * y[2];
+  return sum;
 }
 
 template <class T>

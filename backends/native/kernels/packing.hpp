@@ -7,10 +7,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace shunt::native::HWY_NAMESPACE {
 
-// Elements in 16 bytes, within which shuffles are cheap.
-template <class T>
-inline constexpr int block_length = 16 / sizeof(T);
-
 // A vector of the 16-byte blocks that lie `step` apart.
 template <class D, class T>
 HWY_INLINE hn::Vec<D> load_blocks(const T* first, int64_t step) {
@@ -21,16 +17,6 @@ HWY_INLINE hn::Vec<D> load_blocks(const T* first, int64_t step) {
     return hn::Combine(D(), load_blocks<hn::Half<D>>(first + blocks / 2 * step, step),
                        load_blocks<hn::Half<D>>(first, step));
   }
-}
-
-// Interleaves the units of type `U` of two vectors.
-template <class U, class V>
-HWY_INLINE void interleave(V& low, V& high) {
-  const hn::DFromV<V> tag;
-  const hn::Repartition<U, decltype(tag)> units;
-  const auto first = hn::BitCast(units, low), second = hn::BitCast(units, high);
-  low = hn::BitCast(tag, hn::InterleaveLower(units, first, second));
-  high = hn::BitCast(tag, hn::InterleaveUpper(units, first, second));
 }
 
 // The piece of `target` that is one vector tall and one block wide.

@@ -34,6 +34,10 @@ using Vec = hn::Vec<Tag<T>>;
 template <class T>
 inline constexpr int lanes = vector_bytes / sizeof(T);
 
+// Elements in 16 bytes, within which shuffles are cheap.
+template <class T>
+inline constexpr int block_length = 16 / sizeof(T);
+
 template <class T>
 HWY_INLINE const RealOf<T>* reals(const T* elements) {
   return reinterpret_cast<const RealOf<T>*>(elements);
@@ -113,6 +117,16 @@ HWY_INLINE Vec<T> signs(bool real, bool imaginary) {
   return load<1>(bits + (real ? 1 : 0) + (imaginary ? 2 : 0));
 }
 
+// Interleaves the units of type `U` of two vectors.
+template <class U, class V>
+HWY_INLINE void interleave(V& low, V& high) {
+  const hn::DFromV<V> tag;
+  const hn::Repartition<U, decltype(tag)> units;
+  const auto first = hn::BitCast(units, low), second = hn::BitCast(units, high);
+  low = hn::BitCast(tag, hn::InterleaveLower(units, first, second));
+  high = hn::BitCast(tag, hn::InterleaveUpper(units, first, second));
+}
+
 // Combines all elements, part by part.
 template <class T, class V, class Combine>
 HWY_INLINE T fold(V vector, Combine combine) {
@@ -135,6 +149,33 @@ HWY_INLINE T fold(V vector, Combine combine) {
 template <class T>
 HWY_INLINE T sum_of(Vec<T> vector) {
   return fold<T>(vector, [](auto left, auto right) SHUNT_INLINED { return hn::Add(left, right); });
+}
+
+template <class V>
+HWY_INLINE auto sum_of_blocks(V vector) {
+  if constexpr (sizeof(V) == 16) {
+    return vector;
+  } else {
+    const hn::Half<hn::DFromV<V>> half;
+    return sum_of_blocks(hn::Add(hn::LowerHalf(half, vector), hn::UpperHalf(half, vector)));
+  }
+}
+
+// The sums of a block's worth of vectors, with half the shuffles that they would take one by one.
+template <class T>
+HWY_INLINE void store_sums(Vec<T>* vectors, T* sums) {
+  if constexpr (block_length<T> == 4) {
+    interleave<float>(vectors[0], vectors[1]);
+    interleave<float>(vectors[2], vectors[3]);
+    vectors[0] = hn::Add(vectors[0], vectors[1]);
+    vectors[1] = hn::Add(vectors[2], vectors[3]);
+  }
+  if constexpr (block_length<T> != 1) {
+    interleave<double>(vectors[0], vectors[1]);
+    vectors[0] = hn::Add(vectors[0], vectors[1]);
+  }
+  const auto block = sum_of_blocks(vectors[0]);
+  hn::StoreU(block, hn::DFromV<decltype(block)>(), reinterpret_cast<RealOf<T>*>(sums));
 }
 
 // Multiplies vectors by one scalar.
@@ -178,13 +219,14 @@ struct DotSum {
     if constexpr (parts<T> == 2) crossed = hn::Add(crossed, other.crossed);
   }
 
-  HWY_INLINE T total(bool conjugates_x = false, bool conjugates_y = false) const {
+  // Its elements add up to the total.
+  HWY_INLINE Vec<T> terms(bool conjugates_x, bool conjugates_y = false) const {
     if constexpr (parts<T> == 1) {
-      return sum_of<T>(straight);
+      return straight;
     } else {
       const Vec<T> real = hn::Xor(straight, signs<T>(false, conjugates_x == conjugates_y));
       const Vec<T> imaginary = hn::Xor(crossed, signs<T>(conjugates_y, conjugates_x));
-      return sum_of<T>(hn::Add(hn::OddEven(imaginary, real), swapped(hn::OddEven(real, imaginary))));
+      return hn::Add(hn::OddEven(imaginary, real), swapped(hn::OddEven(real, imaginary)));
     }
   }
 };
