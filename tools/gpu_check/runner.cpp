@@ -34,7 +34,7 @@ void* dgemm_of(Source source, const std::string& cuda, const char* blas) {
 
 double median_call_ns(void* dgemm, int size, int turn_ms) {
   Problem problem(
-      {.routine = find_routine("dgemm"), .trans_a = 'N', .trans_b = 'N', .m = size, .n = size, .k = size},
+      {.routine = find_routine("dgemm"), .trans_a = 'N', .trans_b = 'N', .m = size, .n = size, .k = size}, {},
       dgemm);
   problem.call_and_check();
   std::vector<double> turns_ns;
