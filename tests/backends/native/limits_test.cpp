@@ -1,15 +1,37 @@
 // The native kernels at the limits of numbers, memory and the stack.
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <cfenv>
+#include <optional>
 
+#include "backends/native/scratch.hpp"
 #include "backends/routine/check.hpp"
 #include "tests/backends/native/each_unit.hpp"
 #include "tests/backends/native/lapack_call.hpp"
 
 namespace shunt::test {
 namespace {
+
+// While it lasts, no memory can be mapped, and the blocks that earlier calls left are all taken.
+class Famine {
+ public:
+  Famine() {
+    getrlimit(RLIMIT_DATA, &plenty_);
+    const rlimit none{1, plenty_.rlim_max};
+    setrlimit(RLIMIT_DATA, &none);
+    for (auto& scratch : held_) scratch.emplace(native::Scratch::most_bytes);
+  }
+  Famine(const Famine&) = delete;
+  ~Famine() { setrlimit(RLIMIT_DATA, &plenty_); }
+
+  bool bites() const { return held_.back()->size<char>() == native::Scratch::least_bytes; }
+
+ private:
+  rlimit plenty_{};
+  std::vector<std::optional<native::Scratch>> held_{32};
+};
 
 class NativeLimits : public EachUnit {
  protected:
@@ -118,6 +140,31 @@ TEST_P(NativeLimits, LapackFitsAStackOf128Kilobytes) {
   pthread_t thread;
   ASSERT_EQ(pthread_create(&thread, &attributes, main, &work), 0);
   pthread_join(thread, nullptr);
+}
+
+TEST_P(NativeLimits, Level3NeedsNoMemory) {
+  if (!Famine().bites()) GTEST_SKIP() << "this system ignores RLIMIT_DATA";
+  for (const Call& flags : calls_of({&op::gemm, &op::syrk, &op::trsm})) {
+    if (flags.diag == 'U' || flags.uplo == 'U') continue;
+    const Call shape = sized(flags, 150, 128, 170);
+    const Plan plan = alone(shape);
+    EXPECT_TRUE(Problem(shape, {}).check([&](const Call& call) {
+      const Famine famine;
+      EXPECT_TRUE(run_plan(plan, call));
+      return true;
+    }));
+  }
+}
+
+TEST_P(NativeLimits, WithoutMemoryALongStridedVectorIsLeftUnchanged) {
+  if (!Famine().bites()) GTEST_SKIP() << "this system ignores RLIMIT_DATA";
+  const Call shape = sized(calls_of({&op::spmv}).front(), 2100, 0, 0);
+  const Plan plan = alone(shape);
+  EXPECT_TRUE(Problem(shape, {.incx = 2, .incy = -1}).check([&](const Call& call) {
+    const Famine famine;
+    EXPECT_FALSE(run_plan(plan, call));
+    return false;
+  }));
 }
 
 TEST_P(NativeLimits, ThreadedPlansRepeatTheirBits) {

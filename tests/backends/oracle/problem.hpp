@@ -41,8 +41,7 @@ std::vector<Call> flag_combinations(const Routine& routine);
 Call sized(Call call, int64_t m, int64_t n, int64_t k);
 
 // What an input does not use is NaN, and so is the output under a beta of 0. The rest has parts between -1
-// and
-// 1. With t the largest size plus 8, an answer x is right to within 8 epsilon sqrt(t (t + |x|^2)).
+// and 1. With t the largest size plus 8, an answer x is right to within 8 epsilon sqrt(t (t + |x|^2)).
 class Problem {
  public:
   Problem(const Call& shape, const Arrangement& arrangement);
