@@ -85,6 +85,9 @@ class LibraryBackend final : public SerialBackend {
     if (find("dgemm_") == nullptr) return paths_.front() + " is not a BLAS: it has no dgemm_";
     if (paths_.front().starts_with(SHUNT_SYSTEM_LIBDIR "/blis-")) prefer_avx512_in_blis(find);
     if (probe_integer_width(find) == IntegerWidth::bits64) return paths_.front() + " has 64-bit integers";
+    // Where BLIS 0.9 lacks complex kernels it borrows the real ones, but only on the thread that first called
+    // it. A tile's bits would depend on the thread that took it.
+    if (void* stop_borrowing = find("bli_ind_disable_all")) reinterpret_cast<void (*)()>(stop_borrowing)();
     for (const Routine& routine : routines) {
       void* function = find((std::string(routine.name) + "_").c_str());
       const bool returns_complex =

@@ -92,7 +92,7 @@ Demand serial_demand(Vendor vendor, const Call& call) {
   if (vendor == Vendor::openblas && multiplies_in_place(call)) return {25, demand.flops, 0.95, bytes, bytes};
   if (vendor == Vendor::openblas && vector_unit() == VectorUnit::avx512 && !openblas_uses_avx512())
     demand.efficiency *= 0.6;
-  // With AVX-512, BLIS 0.9 has complex kernels only on the thread that first called it.
+  // With AVX-512, BLIS 0.9 has only plain loops for complex products.
   if (vendor == Vendor::blis && vector_unit() == VectorUnit::avx512 && is_complex(call.precision()))
     demand.efficiency *= 0.25;
   // Packing reads the inputs, writes them and reads them again. MKL skips it where it does not pay.
