@@ -25,9 +25,10 @@ PRIVATE := $(BUILD)/lib/shunt/private
 LINK_LIBC_ONLY = $(CC) -shared -Wl,-z,defs -Wl,-z,nodelete -Wl,--gc-sections $(LDFLAGS)
 
 $(call objects_of,$(BRIDGE_SOURCE)): COMPILE_FLAGS += -fno-exceptions
+# What the bridge needs is in every private library's scope. Intel's MKL calls libm and does not name it.
 $(PRIVATE)/bridge.so: $(call objects_of,$(BRIDGE_SOURCE))
 	@mkdir -p $(@D)
-	@$(LINK_LIBC_ONLY) $^ -o $@
+	@$(LINK_LIBC_ONLY) $^ -Wl,--no-as-needed -lm -o $@
 
 PRODUCTS += $(PRIVATE)/bridge.so
 

@@ -2,3 +2,4 @@
 $(call objects_of,$(call sources_in,tests/backends/oracle)): private TEST_FLAGS += -O2 -fcx-limited-range
 
 $(BUILD)/tests/backends_tests: | $(PRIVATE)/bridge.so
+$(FIXTURE_DIR)/libbare_log.so: FIXTURE_FLAGS = -nodefaultlibs

@@ -114,9 +114,8 @@ TEST_P(Threads, TheDefaultIsTheLeastOfTheLimits) {
 
 TEST_P(Threads, AProgramsOwnMklKeepsItsSettings) {
   if (mkl_root().empty()) GTEST_SKIP() << "MKLROOT names no MKL";
-  const Recorded run =
-      record(GetParam(), {.argv = steps("calls", "own-mkl", {mkl_root() + "/lib/libmkl_rt.so"}),
-                          .env = {{"SHUNT_POLICY", "mkl"}, {"MKLROOT", mkl_root()}}});
+  const Recorded run = record(GetParam(), {.argv = steps("calls", "own-mkl", {mkl_library("libmkl_rt.so")}),
+                                           .env = {{"SHUNT_POLICY", "mkl"}, {"MKLROOT", mkl_root()}}});
   EXPECT_GE(run.report.calls({.routine = "dgemm", .backend = "mkl"}), 2) << run.report;
 }
 

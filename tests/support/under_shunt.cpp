@@ -67,15 +67,17 @@ Recorded record(Way way, Command command, const Host& host) {
   return {outcome, read_report(path)};
 }
 
-std::string mkl_root() {
+std::string mkl_library(const std::string& stem) {
   const char* root = std::getenv("MKLROOT");
   if (root == nullptr) return {};
   std::error_code no_folder;
   for (const auto& entry : fs::directory_iterator(fs::path(root) / "lib", no_folder)) {
-    if (entry.path().filename().string().starts_with("libmkl_core.so")) return root;
+    if (entry.path().filename().string().starts_with(stem)) return entry.path();
   }
   return {};
 }
+
+std::string mkl_root() { return mkl_library("libmkl_core.so").empty() ? "" : std::getenv("MKLROOT"); }
 
 std::string EachPolicy::case_name(const testing::TestParamInfo<ParamType>& info) {
   return testing::PrintToString(std::get<0>(info.param)) + "_" + std::get<1>(info.param);

@@ -43,6 +43,9 @@ struct Recorded : Outcome {
 // As run_under, with a report. Throws, with the output, unless the program exits with 0 and leaves one.
 Recorded record(Way way, Command command, const Host& host = {});
 
+// The path of a library in MKLROOT, with or without a version after `stem`, else empty.
+std::string mkl_library(const std::string& stem);
+
 // The value of MKLROOT if it names an MKL, else empty.
 std::string mkl_root();
 

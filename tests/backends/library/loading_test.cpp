@@ -2,10 +2,12 @@
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <complex>
 #include <filesystem>
 #include <thread>
 
+#include "backends/library/private_space.hpp"
 #include "backends/library/probe.hpp"
 #include "backends/library/vendor.hpp"
 #include "backends/routine/table.hpp"
@@ -112,6 +114,13 @@ TEST(LibraryFiles, OfMklAreItsSequentialLayersHoweverItIsNamed) {
   }
   std::filesystem::remove(root / "lib/libmkl_core.so.2");
   EXPECT_THAT(find_library_files(Vendor::mkl, root.path()).problem, HasSubstr("has no libmkl_core.so"));
+}
+
+// MKL does so. A symbol that is missing at its first call would end the program.
+TEST(PrivateSpace, HasLibmForALibraryThatDoesNotNameIt) {
+  const Opened library = open_private({fixture("libbare_log.so")});
+  ASSERT_NE(library.handle, nullptr) << library.problem;
+  EXPECT_DOUBLE_EQ(reinterpret_cast<double (*)(double)>(dlsym(library.handle, "bare_log"))(M_E), 1);
 }
 
 size_t thread_count() {
