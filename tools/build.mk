@@ -9,6 +9,9 @@ PRODUCTS += $(COMMAND) $(BENCH_WORKER) $(SHAPE_LISTS)
 .PHONY: tools
 tools: $(COMMAND) $(BENCH_WORKER) $(SHAPE_LISTS)
 
+# The peak that it measures is that of fused multiply-adds in registers.
+$(call objects_of,tools/bench/ceiling.cpp): COMPILE_FLAGS += -O2 -ffp-contract=fast
+
 $(COMMAND): $(call objects_of,$(COMMAND_SOURCES)) $(CORE_ARCHIVES)
 	@mkdir -p $(@D)
 	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) -o $@

@@ -2,8 +2,12 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
 #include <utility>
 
+#include "backends/system/file.hpp"
+#include "tools/bench/chart.hpp"
 #include "tools/bench/overhead.hpp"
 #include "tools/bench/results.hpp"
 #include "tools/bench/scratch_report.hpp"
@@ -34,6 +38,12 @@ std::string describe(const Variation& variation) {
   return fmt::format(" Padding {}, alpha {}, beta {}.", variation.pad, variation.alpha, variation.beta);
 }
 
+void write_chart(const std::string& path, const Results& results) {
+  const File file(std::fopen(path.c_str(), "we"));
+  if (!file || std::fputs(format_chart(results).c_str(), file.get()) < 0 || std::fflush(file.get()) != 0)
+    throw Failure("cannot write {}: {}", path, std::strerror(errno));
+}
+
 int race_shapes(const BenchOptions& options) {
   Results results{.names = {}, .shapes = chosen_shapes(options), .scores = {}};
   std::vector<Contestant> contestants = find_peers(options.peers);
@@ -44,10 +54,12 @@ int race_shapes(const BenchOptions& options) {
   for (const Contestant& contestant : contestants) results.names.push_back(contestant.name);
 
   Race race(contestants, options.pace);
+  const double peak = options.ceiling ? measure_peak_flops_per_ns() : 0;
   for (const Call& shape : results.shapes) {
     show_progress(
         fmt::format("{}/{} {}", results.scores.size() + 1, results.shapes.size(), shape_line(shape)));
     results.scores.push_back(race.run(shape, options.variation));
+    if (options.ceiling) results.ceilings.push_back(measure_ceiling(shape, peak));
   }
   show_progress("");
   std::vector<std::string> faults = faults_in(results);
@@ -58,8 +70,10 @@ int race_shapes(const BenchOptions& options) {
   fmt::print("Time of one call, as the median of {} turns of {} ms. Shunt's host is {}.{}\n\n{}",
              options.pace.rounds, options.pace.turn_ms, results.names[1], describe(options.variation),
              format_results(results, report.written() ? report.read() : Report{}));
+  if (options.ceiling) fmt::print("The peak is {:.0f} GFLOP/s in double precision.\n", peak);
   for (const std::string& fault : faults) complain(fault);
   if (!destination.empty() && report.written()) report.deliver(destination);
+  if (!options.chart.empty()) write_chart(options.chart, results);
   return faults.empty() ? 0 : failure_status;
 }
 

@@ -22,9 +22,11 @@ std::string format_score(const Score& score) {
   return fmt::format("{:.2f} s", time);
 }
 
-std::optional<double> speed_up(const std::vector<Score>& scores, size_t peer) {
-  if (!scores.front().call_ns || !scores[peer].call_ns) return std::nullopt;
-  return *scores[peer].call_ns / *scores.front().call_ns;
+// Shunt's share of whichever ceiling is nearer.
+std::string format_share(const Ceiling& ceiling, const Score& score) {
+  if (!score.call_ns) return "-";
+  return fmt::format("{:.0f}% {}", 100 * std::max(ceiling.arithmetic_ns, ceiling.reading_ns) / *score.call_ns,
+                     ceiling.arithmetic_ns > ceiling.reading_ns ? "flops" : "bytes");
 }
 
 std::optional<double> speed_up_over_fastest(const std::vector<Score>& scores) {
@@ -70,6 +72,11 @@ std::string summary(const Results& results, const std::string& peer, Ratio ratio
 
 }  // namespace
 
+std::optional<double> speed_up(const std::vector<Score>& scores, size_t peer) {
+  if (!scores.front().call_ns || !scores[peer].call_ns) return std::nullopt;
+  return *scores[peer].call_ns / *scores.front().call_ns;
+}
+
 std::string format_results(const Results& results, const Report& report) {
   constexpr std::string_view shape_columns = "{:<7} {:<5} {:>8} {:>6} {:>6} {:>9}";
   const auto peer_columns = [&](size_t peer, const std::string& time, const std::string& ratio) {
@@ -78,6 +85,7 @@ std::string format_results(const Results& results, const Report& report) {
   const size_t count = results.names.size();
   std::string table = fmt::format(shape_columns, "routine", "flags", "m", "n", "k", results.names.front());
   for (size_t peer = 1; peer < count; ++peer) table += peer_columns(peer, results.names[peer], "ratio");
+  if (!results.ceilings.empty()) table += fmt::format("  {:>10}", "of ceiling");
   table += "  plan\n";
 
   for (size_t shape = 0; shape < results.shapes.size(); ++shape) {
@@ -91,6 +99,8 @@ std::string format_results(const Results& results, const Report& report) {
       const std::optional<double> ratio = speed_up(scores, peer);
       table += peer_columns(peer, format_score(scores[peer]), ratio ? fmt::format("{:.2f}x", *ratio) : "-");
     }
+    if (!results.ceilings.empty())
+      table += fmt::format("  {:>10}", format_share(results.ceilings[shape], scores.front()));
     table += "  " + most_used_plan(report, call) + "\n";
   }
 

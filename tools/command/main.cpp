@@ -141,9 +141,13 @@ void add_bench(CLI::App& app, BenchOptions& options) {
       add_count(*command, "--pad", options.variation.pad, 0, 10'000, "Add this to each leading dimension");
   CLI::Option* alpha = add_scalar(*command, "--alpha", options.variation.alpha, "The factor of each product");
   CLI::Option* beta = add_scalar(*command, "--beta", options.variation.beta, "The factor of each old result");
+  CLI::Option* ceiling = command->add_flag("--ceiling", options.ceiling,
+                                           "Show Shunt's share of the machine's peak or bandwidth");
+  CLI::Option* chart =
+      command->add_option("--chart", options.chart, "Draw the ratios in an SVG file")->type_name("FILE");
   command->add_flag("--overhead", options.overhead, "Measure what Shunt adds to a call, a start and memory")
       ->excludes(lists)
-      ->excludes(routines, pad, alpha, beta);
+      ->excludes(routines, pad, alpha, beta, ceiling, chart);
   add_setting_flags(*command, options.settings);
 }
 

@@ -5,6 +5,7 @@
 
 #include "backends/routine/check.hpp"
 #include "tests/tools/command/shunt_command.hpp"
+#include "tools/bench/chart.hpp"
 #include "tools/bench/results.hpp"
 #include "tools/bench/shape.hpp"
 #include "tools/bench/shape_list.hpp"
@@ -206,6 +207,49 @@ TEST_F(ShuntBench, MeasuresOverheads) {
   EXPECT_EQ(outcome.status, 0) << outcome;
   for (const char* row : {"dgemm NN 3 3 3 .* ns\n", "/bin/true .* ms\n", "with plans.* MB\n"})
     EXPECT_THAT(outcome.out, ContainsRegex(row));
+}
+
+TEST_F(ShuntBench, MeasuresCeilingsAndDrawsAChart) {
+  const Outcome outcome =
+      race("ddot - 5000 0 0\nsgemm NN 400 400 400\n", {"--ceiling", "--chart", "my chart.svg"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, AllOf(ContainsRegex("ddot .*x +[0-9]+% (bytes|flops) "),
+                                 ContainsRegex("The peak is [0-9]+ GFLOP/s")));
+  EXPECT_THAT(read_file(folder / "my chart.svg"), HasSubstr(">sgemm NN 400 400 400<"));
+}
+
+TEST_F(ShuntBench, KeepsTheTableIfTheChartCannotBeWritten) {
+  const Outcome outcome = race("ddot - 8 0 0\n", {"--chart", "absent/chart.svg"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("geometric mean"));
+  EXPECT_THAT(outcome.err, HasSubstr("cannot write absent/chart.svg: No such file"));
+}
+
+TEST(BenchResults, ShowTheShareOfTheNearerCeiling) {
+  const Call shape = tools::parse_shape("ddot - 8 0 0");
+  const tools::Results results{.names = {"shunt", "a"},
+                               .shapes = {shape, shape},
+                               .scores = {{{100, ""}, {100, ""}}, {{200, ""}, {100, ""}}},
+                               .ceilings = {{80, 10}, {10, 50}}};
+  EXPECT_THAT(tools::format_results(results, {}), AllOf(HasSubstr(" 80% flops"), HasSubstr(" 25% bytes")));
+}
+
+TEST(BenchResults, CountATriangleAsHalfItsSquare) {
+  const auto elements = [](const char* line) { return tools::touched_bytes(tools::parse_shape(line)) / 8; };
+  EXPECT_EQ(elements("dgemv N 10 10 0"), 100 + 20);
+  EXPECT_EQ(elements("dsymv L 10 0 0"), 55 + 20);
+  EXPECT_EQ(elements("dspmv L 10 0 0"), 55 + 20);
+  EXPECT_EQ(elements("dsyrk LN 10 0 3"), 30 + 55);
+  EXPECT_EQ(elements("dtrsm RLNN 3 10 0"), 55 + 30);
+}
+
+TEST(BenchChart, MarksEachRatioOnItsOctavesLineAndKeepsNamesAsText) {
+  const std::string svg = tools::format_chart({.names = {"shunt", "<a>&\xff", "absent"},
+                                               .shapes = {tools::parse_shape("ddot - 8 0 0")},
+                                               .scores = {{{100, ""}, {800, ""}, {}}}});
+  EXPECT_THAT(svg, AllOf(HasSubstr("over &#60;a&#62;&#38;?<"), ContainsRegex("x='740'[^>]*>8x<"),
+                         HasSubstr("<circle cx='740'")));
+  EXPECT_THAT(svg, Not(ContainsRegex("<circle.*<circle.*<circle.*<circle")));
 }
 
 TEST(BenchResults, AreGeometricMeansOfTheRatios) {
