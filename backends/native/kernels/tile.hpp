@@ -1,6 +1,6 @@
 // The block of a matrix that level 3 keeps in registers, and how rows are divided into such tiles.
 //
-// Nothing is padded or masked. Where rows do not fill whole vectors, the last vector overlaps the one before.
+// Nothing is padded. Where rows do not fill whole vectors, the last vector overlaps the one before.
 #pragma once
 
 #include "backends/native/kernels/columns.hpp"
