@@ -46,7 +46,7 @@ struct Loops {
 
   // Returns the bytes read. Two streams keep more loads in flight than one.
   [[gnu::always_inline]] static double read(const std::vector<Block>& blocks, size_t passes) {
-    const auto* first = reinterpret_cast<const volatile Vector*>(blocks.data());
+    const volatile Vector* const first = reinterpret_cast<const Vector*>(blocks.data());
     const size_t half = blocks.size() * sizeof(Block) / bytes / 2;
     for (size_t pass = 0; pass < passes; ++pass) {
       for (size_t i = 0; i < half; i += 2) {
