@@ -1,20 +1,10 @@
 // The BLAS routines that have kernels.
-#include <cstring>
-
 #include "backends/native/calls.hpp"
 #include "backends/native/scratch.hpp"
 #include "backends/routine/scalars.hpp"
 
 namespace shunt::native {
 namespace {
-
-// The program's scalars may be aligned to 4 bytes only.
-template <class T>
-T scalar(const void* address) {
-  T value;
-  std::memcpy(static_cast<void*>(&value), address, sizeof value);
-  return value;
-}
 
 template <class T>
 Vector<T> vector(const Operand& operand, int64_t length) {

@@ -7,9 +7,9 @@
 
 namespace shunt::native {
 
-// The base cases of the factorisations.
-inline constexpr int64_t smallest_cholesky = 8;
-inline constexpr int64_t narrowest_panel = 8;
+// The largest base cases: of potrf and trtri, and of a panel of getrf or geqrf.
+inline constexpr int64_t base_order = 8;
+inline constexpr int64_t base_width = 8;
 
 template <class T>
 struct Kernels {

@@ -1,4 +1,5 @@
 // The LAPACK routines that have kernels.
+#include <cerrno>
 #include <cstdlib>
 #include <memory>
 
@@ -15,7 +16,7 @@ bool finish(const Call& call, int64_t info = 0) {
   return true;
 }
 
-// Netlib's Cholesky stops at a NaN and OpenBLAS's goes on. A program may rely on either, so its host decides.
+// Netlib's potrf stops at a NaN and OpenBLAS's goes on. A program may rely on either, so its host decides.
 template <class T>
 bool has_nan_on_diagonal(const Triangle<T>& a) {
   for (int64_t j = 0; j < a.order; ++j) {
@@ -43,9 +44,10 @@ struct PackedCholesky {
   template <class T>
   static bool run(const Team<T>& team, const Call& call) {
     const Triangle<T> packed = triangle<T>(call);
-    if (has_nan_on_diagonal(packed)) return false;
     const int64_t n = call.n, ld = n | 4;  // not a multiple of a large power of two
+    const int saved_errno = errno;
     const std::unique_ptr<void, decltype(&free)> memory(malloc(n * ld * sizeof(T)), free);
+    errno = saved_errno;
     if (!memory) return false;
     const Triangle<T> full{static_cast<T*>(memory.get()), n, ld, packed.upper};
     const auto copy = [&](const Triangle<T>& from, const Triangle<T>& to) {
@@ -56,6 +58,7 @@ struct PackedCholesky {
     };
     copy(packed, full);
     const int64_t info = cholesky(team, packed.upper, n, Matrix<T>{full.data, ld});
+    if (info != 0 && has_nan_on_diagonal(full)) return false;
     copy(full, packed);
     return finish(call, info);
   }

@@ -42,14 +42,22 @@ class PooledKernels : public KernelBackend {
 
   Demand demand(const Call& call) const override { return kernel_demand(unit_, call); }
   bool blocks_for_cache() const override { return true; }
-  bool shares(const Routine& routine) const override { return run_for(routine) != nullptr; }
-
-  void run_serial(const Call& call) const noexcept override {
-    Memo memo;
-    run_for (*call.routine)({.backend = const_cast<PooledKernels*>(this)}, call, memo);
+  // The rest may decline a call, which a part of a split must not.
+  bool shares(const Routine& routine) const override {
+    const Level level = routine.operation->level;
+    return run_for(routine) != nullptr && level != Level::lapack &&
+           (level != Level::blas2 || is_one_of(routine, {&op::gemv, &op::ger, &op::gerc}));
   }
 
-  bool run_alone(const Call& call) noexcept override { return run_serial(call), true; }
+  void run_serial(const Call& call) const noexcept override {
+    const_cast<PooledKernels*>(this)->run_alone(call);
+  }
+
+  bool run_alone(const Call& call) noexcept override {
+    Memo memo;
+    const Plan::Run run = run_for(*call.routine);
+    return run != nullptr && run({.backend = this}, call, memo);
+  }
 
  protected:
   Plan::Run run_for(const Routine& routine) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
+#include <cstring>
 
 namespace shunt::native {
 
@@ -19,6 +20,14 @@ constexpr T conjugate(T value, bool really = true) {
   if constexpr (parts<T> == 2) {
     if (really) return std::conj(value);
   }
+  return value;
+}
+
+// The program's scalars may be aligned to 4 bytes only.
+template <class T>
+[[gnu::always_inline]] inline T scalar(const void* address) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), address, sizeof value);
   return value;
 }
 

@@ -47,7 +47,7 @@ HWY_INLINE std::array<T, count> sweep(int64_t m, Columns<T, count> columns,
     SHUNT_UNROLLED
     for (size_t g = 0; g < count; ++g) sums[g][turns - 1].add(read(columns[g]), some_x);
   }
-  for_each_vector<T, turns>(m - odd, [&]<int width>(int64_t i, int turn) SHUNT_INLINED {
+  for_each_vector<T, turns>(m - odd, [&]<int width>(int64_t i, [[maybe_unused]] int turn) SHUNT_INLINED {
     const Vec<T> some_x = dots ? without_repeats<width, T>(load_once<width>(x + i)) : zeros<T>();
     // Two chains of sums. Complex ones take the two parts of the factors, and share one shuffle.
     constexpr bool two_chains = parts<T> == 2 ? count > 1 : count > 4;

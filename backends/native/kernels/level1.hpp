@@ -6,14 +6,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace shunt::native::HWY_NAMESPACE {
 
-// The program's scalars may be aligned to 4 bytes only.
-template <class T>
-HWY_INLINE T scalar_at(const void* address) {
-  T value;
-  std::memcpy(static_cast<void*>(&value), address, sizeof value);
-  return value;
-}
-
 template <class T, bool conjugates>
 HWY_NOINLINE T long_dot(int64_t n, const T* x, const T* y) {
   return dot_columns(n, Columns<T, 1>{x}, y, conjugates)[0];
@@ -33,7 +25,7 @@ T dot(int64_t n, const void* /*alpha*/, void* any_x, void* any_y) {
 
 template <class T>
 void axpy(int64_t n, const void* alpha, void* x, void* y) {
-  add_columns<T, 1>(n, {static_cast<T*>(x)}, {scalar_at<T>(alpha)}, static_cast<T*>(y));
+  add_columns<T, 1>(n, {static_cast<T*>(x)}, {scalar<T>(alpha)}, static_cast<T*>(y));
 }
 
 template <class T>
@@ -43,7 +35,7 @@ void copy(int64_t n, const void* /*alpha*/, void* x, void* y) {
 
 template <class T>
 void scal(int64_t n, const void* alpha, void* x, void* /*y*/) {
-  if (const T factor = scalar_at<T>(alpha); factor != T(1)) scale_column(n, factor, static_cast<T*>(x));
+  if (const T factor = scalar<T>(alpha); factor != T(1)) scale_column(n, factor, static_cast<T*>(x));
 }
 
 template <class T>

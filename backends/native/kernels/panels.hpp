@@ -21,9 +21,9 @@ HWY_INLINE int64_t with_known_order(int64_t n, Body body) {
 template <class T>
 int64_t small_cholesky(int64_t order, Matrix<T> a, bool upper) {
   const int64_t down = upper ? a.ld : 1, across = upper ? 1 : a.ld;
-  return with_known_order<T, smallest_cholesky>(order, [&](auto n) SHUNT_INLINED -> int64_t {
-    Room<T, smallest_cholesky * smallest_cholesky> room;
-    const Matrix<T> l{room.data(), smallest_cholesky};
+  return with_known_order<T, base_order>(order, [&](auto n) SHUNT_INLINED -> int64_t {
+    Room<T, base_order * base_order> room;
+    const Matrix<T> l{room.data(), base_order};
     const auto column = [&](int64_t j) SHUNT_INLINED {
       T* stored = a.data + j * across;
       RealOf<T> square = std::real(stored[j * down]);
@@ -45,11 +45,6 @@ int64_t small_cholesky(int64_t order, Matrix<T> a, bool upper) {
   });
 }
 
-template <class T>
-HWY_INLINE RealOf<T> size_of(T value) {
-  return parts<T> == 1 ? std::abs(std::real(value)) : std::abs(std::real(value)) + std::abs(std::imag(value));
-}
-
 // As the reference's iamax, from 0: the first of the largest, and a NaN only if it comes first.
 template <class T>
 HWY_INLINE int64_t pivot_of(int64_t m, const T* x) {
@@ -63,12 +58,6 @@ HWY_INLINE int64_t pivot_of(int64_t m, const T* x) {
   }
   while (i < m - 1 && size_of(x[i]) != largest) ++i;
   return std::min(i, m - 1);
-}
-
-// Below the smallest normal number, a reciprocal may overflow.
-template <class T>
-HWY_INLINE bool has_reciprocal(T pivot) {
-  return std::isgreaterequal(size_of(pivot), 2 * std::numeric_limits<RealOf<T>>::min());
 }
 
 // Too short for vectors, which would wait for the row swaps' stores.
@@ -136,12 +125,12 @@ int64_t vector_lu(int64_t m, int64_t n, Matrix<T> a, int32_t* pivots) {
   return info;
 }
 
-// n is at most `narrowest_panel`.
+// n is at most `base_width`.
 template <class T>
 int64_t narrow_lu(int64_t m, int64_t n, Matrix<T> a, int32_t* pivots) {
   if (m >= shortest_vector_lu) return vector_lu(m, n, a, pivots);
   if (m != n) return scalar_lu(m, n, a, pivots);
-  return with_known_order<T, narrowest_panel>(
+  return with_known_order<T, base_width>(
       n, [&](auto order) SHUNT_INLINED { return scalar_lu(order, order, a, pivots); });
 }
 

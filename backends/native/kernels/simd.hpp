@@ -243,6 +243,18 @@ constexpr T plus_scaled(T term, T beta, const T& old) {
   return beta == T(0) ? term : term + scaled(beta, old);
 }
 
+template <class T>
+HWY_INLINE RealOf<T> size_of(T value) {
+  return parts<T> == 1 ? std::abs(std::real(value)) : std::abs(std::real(value)) + std::abs(std::imag(value));
+}
+
+// Outside this range, a reciprocal may overflow or be flushed to zero.
+template <class T>
+HWY_INLINE bool has_reciprocal(T value) {
+  constexpr RealOf<T> least = 2 * std::numeric_limits<RealOf<T>>::min();
+  return std::isgreaterequal(size_of(value), least) && std::islessequal(size_of(value), 1 / least);
+}
+
 template <int width, class Body>
 HWY_INLINE void in_last_steps(int64_t first, int64_t count, Body& body) {
   if constexpr (width > 0) {

@@ -25,7 +25,7 @@ struct Rows {
   int64_t last;  // where the last vector starts
 
   static constexpr Rows of(int64_t rows) { return {rows - width}; }
-  constexpr int64_t offset(int v) const { return v == count - 1 && v > 0 ? last : v * width; }
+  constexpr int64_t offset(int v) const { return v == 0 ? 0 : v == count - 1 ? last : v * width; }
 
   HWY_INLINE void read(const T* source, Column& column) const {
     SHUNT_UNROLLED

@@ -75,6 +75,18 @@ void apply_to_tile(const Base<T>& base, int64_t row_count, Matrix<T> b) {
   }
 }
 
+// For a diagonal that lacks reciprocals.
+template <class T>
+[[gnu::cold]] void solve_by_division(const Base<T>& base, int64_t row_count, Matrix<T> b) {
+  for (int64_t j = 0; j < base.order; ++j) {
+    for (int64_t i = 0; i < row_count; ++i) {
+      T remainder = scaled(base.alpha, b(i, j));
+      for (int64_t l = 0; l < j; ++l) remainder -= b(i, l) * base.u(l, j);
+      b(i, j) = remainder / base.u(j, j);
+    }
+  }
+}
+
 template <class T, size_t... I>
 constexpr auto make_triangular_kernels(std::index_sequence<I...>) {
   return std::array{&apply_to_tile<I % 2 == 1, RowsOfKind<T, I / 2>>...};
@@ -88,15 +100,19 @@ HWY_NOINLINE void triangular_base(const Triangular<T>& t) {
   Strided<T> u = t.left ? t.a.transposed() : t.a;
   if (reversed) u = {u.address(order - 1, order - 1), -u.down, -u.across, u.conjugated};
   Room<T, largest_base> diagonal;
-  for (int64_t j = 0; j < order && !t.unit; ++j) diagonal.data()[j] = t.inverse ? T(-1) / u(j, j) : u(j, j);
+  bool divides = false;
+  for (int64_t j = 0; j < order && !t.unit; ++j) {
+    if ((divides = t.inverse && !has_reciprocal(u(j, j)))) break;
+    diagonal.data()[j] = t.inverse ? T(-1) / u(j, j) : u(j, j);
+  }
   const Base<T> base{order, t.alpha, u, t.unit ? nullptr : diagonal.data()};
 
   Room<T, tile_rows<T> * largest_base> room;
   for_each_tile<T>(t.systems(), [&](int64_t first, int64_t rows) SHUNT_INLINED {
     const Matrix<T> b = t.left ? Matrix<T>{room.data(), rows} : t.b.from(first, 0);
     if (t.left) transpose(rows, order, &t.b(0, first), t.b.ld, b);
-    kernels[2 * kind_of<T>(rows) + (t.inverse ? 1 : 0)](base, rows,
-                                                        reversed ? Matrix<T>{&b(0, order - 1), -b.ld} : b);
+    const auto kernel = divides ? solve_by_division<T> : kernels[2 * kind_of<T>(rows) + (t.inverse ? 1 : 0)];
+    kernel(base, rows, reversed ? Matrix<T>{&b(0, order - 1), -b.ld} : b);
     if (t.left) transpose(order, rows, b.data, b.ld, t.b.from(0, first));
   });
 }

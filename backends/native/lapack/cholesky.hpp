@@ -8,7 +8,7 @@ namespace shunt::native {
 // Returns LAPACK's info.
 template <class T>
 int64_t cholesky(const Team<T>& team, bool upper, int64_t n, Matrix<T> a) {
-  if (n <= smallest_cholesky) return team.kernels.small_cholesky(n, a, upper);
+  if (n <= base_order) return team.kernels.small_cholesky(n, a, upper);
   const int64_t first = halve(n), rest = n - first;
   if (const int64_t info = cholesky(team, upper, first, a)) return info;
   const Matrix<T> corner = a.from(first, first);
@@ -35,7 +35,7 @@ void solve_by_cholesky(const Team<T>& team, bool upper, int64_t n, int64_t right
 // The diagonal has no zero.
 template <class T>
 void invert_triangle(const Team<T>& team, bool upper, bool unit, int64_t n, Matrix<T> a) {
-  if (n <= smallest_cholesky) {
+  if (n <= base_order) {
     // The transposed inverse is the inverse of the transpose.
     const auto u = [&](int64_t i, int64_t j) -> T& { return upper ? a(i, j) : a(j, i); };
     for (int64_t j = 0; j < n; ++j) {

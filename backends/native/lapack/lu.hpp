@@ -51,7 +51,7 @@ class Elimination {
   // Rows are exchanged within the panel alone.
   void factor(const Team<T>& team, Range panel) {
     const int64_t j = panel.begin;
-    if (panel.size() <= narrowest_panel) {
+    if (panel.size() <= base_width) {
       const int64_t info = team.kernels.narrow_lu(m_ - j, panel.size(), a_.from(j, j), pivots_ + j);
       if (info_ == 0 && info != 0) info_ = j + info;
       for (int64_t i = j; j > 0 && i < panel.end; ++i) pivots_[i] += static_cast<int32_t>(j);

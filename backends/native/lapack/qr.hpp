@@ -53,7 +53,7 @@ class Panel {
 
  private:
   void factor(const Team<T>& team, Range part, T* tau, bool needs_t) const {
-    if (part.size() <= narrowest_panel) return factor_by_columns(team.kernels, part, tau, needs_t);
+    if (part.size() <= base_width) return factor_by_columns(team.kernels, part, tau, needs_t);
     const Range left{part.begin, part.begin + halve(part.size())}, right{left.end, part.end};
     factor(team, left, tau, true);
     apply(team, left, right.size(), v_.from(0, right.begin));
@@ -75,7 +75,7 @@ class Panel {
       tau[j] = t_(j, j) = make_reflector(kernels, m_ - j, v);
       for (int64_t i = 0; i <= j; ++i) r_(i, j) = std::exchange(v_(i, j), T(i == j ? 1 : 0));
       // One pass gives the products of v with the reflectors before it and with the columns after it.
-      T products[narrowest_panel];
+      T products[base_width];
       const int64_t first = needs_t ? part.begin : j + 1;
       const auto product = [&](int64_t column) -> T& { return products[column - part.begin]; };
       kernels.gemv(part.end - first, m_ - j, T(1), v_.from(j, first).adjoint(), {v, 1}, T(0),
@@ -112,14 +112,25 @@ class Panel {
   Matrix<T> v_, t_, r_;
 };
 
-// False, with nothing changed, if it lacks memory.
+// The zeros in a panel would spread an infinity or a NaN into finished parts of R, and a reflector's sums
+// reach a few times the norm of its column.
+template <class T>
+bool has_moderate_columns(const Kernels<T>& kernels, int64_t m, int64_t n, Matrix<T> a) {
+  constexpr RealOf<T> most = std::numeric_limits<RealOf<T>>::max() / 16;
+  for (int64_t j = 0; j < n; ++j) {
+    if (!std::isless(kernels.nrm2(m, nullptr, &a(0, j), nullptr), most)) return false;
+  }
+  return true;
+}
+
+// False, with nothing changed, if it lacks memory or the matrix is not moderate.
 template <class T>
 bool householder_qr(const Team<T>& team, int64_t m, int64_t n, Matrix<T> a, T* tau) {
   const int64_t rank = std::min(m, n);
   const int64_t width = std::min<int64_t>(n <= 64 ? 8 : n <= 200 ? 24 : 48, rank);
   // Two panels are in use at a time.
   Scratch scratch(4 * width * width * sizeof(T));
-  if (scratch.size<T>() < 4 * width * width) return false;
+  if (scratch.size<T>() < 4 * width * width || !has_moderate_columns(team.kernels, m, n, a)) return false;
   const auto panel_at = [&](int64_t j) {
     return Panel<T>(m - j, std::min(width, rank - j), a.from(j, j),
                     scratch.data<T>() + j / width % 2 * 2 * width * width);

@@ -129,6 +129,16 @@ TEST_P(NativeLapack, CholeskyLeavesANanOnTheDiagonalToTheHost) {
   }
 }
 
+TEST_P(NativeLapack, PackedCholeskyLeavesAnyNanToTheHost) {
+  Dense a = definite_matrix(precision(), 20);
+  a(3, 12) = a(12, 3) = NAN;
+  for (const Call& call : calls_of({&op::pptrf})) {
+    const LapackOutcome outcome = run_alone(call, a);
+    EXPECT_FALSE(outcome.done);
+    EXPECT_EQ(outcome.a(0, 0), a(0, 0));
+  }
+}
+
 TEST_P(NativeLapack, Lu) {
   for (const Shape& shape : rectangles()) {
     const Dense a = random_matrix(precision(), shape.m, shape.n);
@@ -195,6 +205,18 @@ TEST_P(NativeLapack, Solvers) {
   }
 }
 
+TEST_P(NativeLapack, SolvesWithAPivotWhoseReciprocalOverflows) {
+  const double tiny = is_single(precision()) ? 0x1p-130 : 0x1p-1030;
+  for (const int64_t n : {2, 11, 90}) {
+    Dense a = triangle_of(definite_matrix(precision(), n), 'U');
+    a(n - 1, n - 1) = tiny;
+    const LapackOutcome outcome = run_alone(call_of(op::gesv), a, a);
+    EXPECT_EQ(outcome.info, 0);
+    const Dense identity = triangle_of({n, n}, 'U', 'U');
+    expect_close(outcome.b, identity, identity.norm());
+  }
+}
+
 TEST_P(NativeLapack, Inverses) {
   for (const int64_t n : orders()) {
     Dense a = Number(1.0 / 64) * definite_matrix(precision(), n);
@@ -221,6 +243,16 @@ TEST_P(NativeLapack, Qr) {
     for (int64_t i = 0; shape.m % 4 == 0 && i < shape.m; ++i) a(i, shape.n / 2) = 0;
     for_each_plan(call_of(op::geqrf), a, {0, 0},
                   [&](const LapackOutcome& outcome) { expect_qr(outcome, a); });
+  }
+}
+
+TEST_P(NativeLapack, QrLeavesInfinitiesNansAndNearOverflowToTheHost) {
+  for (const double extreme : {double{INFINITY}, double{NAN}, is_single(precision()) ? 0x1p126 : 0x1p1022}) {
+    Dense a = random_matrix(precision(), 20, 12);
+    a(0, 11) = extreme;
+    const LapackOutcome outcome = run_alone(call_of(op::geqrf), a);
+    EXPECT_FALSE(outcome.done);
+    EXPECT_EQ(outcome.a(0, 0), a(0, 0));
   }
 }
 
