@@ -19,6 +19,11 @@ constexpr Extents singular_extents(const Call& call) {
   return {a, has_u ? Extent{call.m, rank} : Extent{}, has_v ? Extent{rank, call.n} : Extent{}};
 }
 
+// The reduction to bidiagonal form is four eliminations' work, and vectors take about as much again twice.
+constexpr double singular_work(const Call& call) {
+  return op::elimination(call) * (call.job == 'N' ? 4 : 12);
+}
+
 // Shunt only forwards gesdd, so its table lacks it. The signature stops short of the workspaces.
 inline constexpr Operation gesdd{
     .names = {"sgesdd", "dgesdd", "cgesdd", "zgesdd"},
@@ -26,7 +31,7 @@ inline constexpr Operation gesdd{
     .args = {Arg::job, Arg::m, Arg::n, Arg::a, Arg::lda, Arg::values, Arg::b, Arg::ldb, Arg::c, Arg::ldc},
     .shape = op::getrf.shape,
     .extents = singular_extents,
-    .multiply_adds = nullptr,
+    .multiply_adds = singular_work,
 };
 
 // Throws a `Failure` that names the cause.

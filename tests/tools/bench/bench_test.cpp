@@ -210,8 +210,8 @@ TEST_F(ShuntBench, MeasuresOverheads) {
 }
 
 TEST_F(ShuntBench, MeasuresCeilingsAndDrawsAChart) {
-  const Outcome outcome =
-      race("ddot - 5000 0 0\nsgemm NN 400 400 400\n", {"--ceiling", "--chart", "my chart.svg"});
+  const Outcome outcome = race("ddot - 5000 0 0\nsgemm NN 400 400 400\ndgesdd S 9 7 0\n",
+                               {"--ceiling", "--chart", "my chart.svg"});
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, AllOf(ContainsRegex("ddot .*x +[0-9]+% (bytes|flops) "),
                                  ContainsRegex("The peak is [0-9]+ GFLOP/s")));
