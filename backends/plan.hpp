@@ -7,12 +7,17 @@ namespace shunt {
 
 class Backend;
 
+// All that a real gemm with an alpha of 1 and a beta of 0 or 1 came to. It serves any call with the same
+// flags, integers and scalars.
+using BareProduct = void (*)(const void* a, const void* b, void* c);
+
 // What a plan may keep between one thread's calls of one shape class. It starts empty, and can be dropped at
 // any time. For a gemm or syrk whose sizes are all under this, the calls have exactly the same sizes and
 // flags.
 inline constexpr int64_t longest_memo_side = 256;
 struct Memo {
   const void* kernel = nullptr;
+  BareProduct bare = nullptr;  // set by each run of a plan that ever sets it
 };
 
 struct Plan {

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <new>
 
 #include "backends/system/bookkeeping.hpp"
@@ -21,6 +22,18 @@ size_t hash_of(const KernelShape& shape) {
     hash = (hash ^ static_cast<uint32_t>(size)) * 0x9e3779b97f4a7c15;
   }
   return hash >> 40;
+}
+
+// A kernel leaves the upper halves of the vector registers in use, which slows the program's SSE code. This
+// puts vzeroupper before its return.
+bool clear_vectors_at_end(libxsmm_generated_code& generated) {
+  constexpr uint8_t ending[] = {0xc5, 0xf8, 0x77, 0xc3};
+  if (generated.code_size == 0 || generated.code_size + sizeof ending > generated.buffer_size) return false;
+  uint8_t* last = static_cast<uint8_t*>(generated.generated_code) + generated.code_size - 1;
+  if (*last != ending[3]) return false;
+  std::memcpy(last, ending, sizeof ending);
+  generated.code_size += sizeof ending - 1;
+  return true;
 }
 
 }  // namespace
@@ -60,14 +73,14 @@ const Kernel* KernelStore::generate(const KernelShape& shape) {
   generated.code_type = 2;  // machine code
   generated.arch = unit_ == VectorUnit::avx512 ? LIBXSMM_X86_AVX512_CORE : LIBXSMM_X86_AVX2;
   if (descriptor != nullptr) libxsmm_generator_gemm_kernel(&generated, descriptor);
+  const bool made = generated.last_error == 0 && clear_vectors_at_end(generated);
 
   const size_t page_bytes = getpagesize();
   const size_t bytes = (generated.code_size / page_bytes + 1) * page_bytes;
   used_bytes_ += bytes;
   if (mprotect(generated.generated_code, bytes, PROT_READ | PROT_EXEC) != 0) return nullptr;
-  const bool made = descriptor != nullptr && generated.last_error == 0;
   return new (std::nothrow)
-      Kernel{shape, made ? reinterpret_cast<decltype(Kernel::code)>(generated.generated_code) : nullptr};
+      Kernel{shape, made ? reinterpret_cast<BareProduct>(generated.generated_code) : nullptr};
 }
 
 }  // namespace shunt

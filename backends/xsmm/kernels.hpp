@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "backends/machine/cpu.hpp"
+#include "backends/plan.hpp"
 
 namespace shunt {
 
@@ -20,7 +21,7 @@ struct KernelShape {
 
 struct Kernel {
   KernelShape shape;
-  void (*code)(const void* a, const void* b, void* c);  // null if the generator refused
+  BareProduct code;  // null if the generator refused
 };
 
 class KernelStore {

@@ -24,12 +24,6 @@ constexpr size_t copy_bytes(const Call& call, Precision p) {
   return call.m * call.k * element_bytes(p) * parts(p);
 }
 
-// The kernels leave the upper halves of the vector registers in use, which slows the program's SSE code.
-inline void run_kernel(const Kernel& kernel, const void* a, const Call& call) {
-  kernel.code(a, call.b.data, call.c.data);
-  asm volatile("vzeroupper");
-}
-
 template <Precision P>
 [[gnu::noinline]] void run_on_copy(const Kernel& kernel, const Call& call) {
   alignas(64) Real<P> copy[scratch_bytes / sizeof(Real<P>)];
@@ -38,7 +32,7 @@ template <Precision P>
   } else {
     copy_scaled(call, copy);
   }
-  run_kernel(kernel, copy, call);
+  kernel.code(copy, call.b.data, call.c.data);
 }
 
 class XsmmBackend final : public Backend {
@@ -88,11 +82,13 @@ class XsmmBackend final : public Backend {
       if (kernel == nullptr) return false;
       memo.kernel = kernel;
     }
-    if (accumulates && !is_one(call.beta, P)) scale_output<P>(call);
+    const bool scales = accumulates && !is_one(call.beta, P);
+    memo.bare = copies || scales ? nullptr : kernel->code;
+    if (scales) scale_output<P>(call);
     if (copies) {
       run_on_copy<P>(*kernel, call);
     } else {
-      run_kernel(*kernel, call.a.data, call);
+      kernel->code(call.a.data, call.b.data, call.c.data);
     }
     return true;
   }

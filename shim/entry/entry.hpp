@@ -163,10 +163,31 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     const bool forking = (switches.tag.load(std::memory_order_relaxed) & tag::forking) != 0;
     const bool done = ordinary && !forking && slot.plan->run(*slot.plan, arguments.call, slot.memo);
     thread.in_plan.store(false, std::memory_order_release);
-    if (done) [[likely]]
-      return planned_value(result);
-    slot.count(-1);
-    return dispatch_slowly(values..., slot.key.site);
+    if (!done) [[unlikely]] {
+      slot.count(-1);
+      return dispatch_slowly(values..., slot.key.site);
+    }
+    if constexpr (&Form::operation == &op::gemm && !is_complex(Form::routine.precision)) {
+      if ((slot.repeat.bare = slot.memo.bare) != nullptr) {
+        const bool accumulates = is_one(arguments.call.beta, Form::routine.precision);
+        slot.repeat.next = reinterpret_cast<void*>(accumulates ? run_bare<true> : run_bare<false>);
+      } else {
+        slot.repeat.next = reinterpret_cast<void*>(run_again);
+      }
+    }
+    return planned_value(result);
+  }
+
+  // Skipping the `Call` and the plan saves 5 ns, which is a third of a tiny product.
+  template <bool accumulates>
+  [[gnu::noipa, gnu::flatten]] static Value run_bare(Type<I>... values) {
+    constexpr Precision precision = Form::routine.precision;
+    const Arguments<R, abi> arguments(std::index_sequence<I...>{}, values...);
+    const Call& call = arguments.call;
+    if (is_one(call.alpha, precision) &&
+        (accumulates ? is_one(call.beta, precision) : is_zero(call.beta, precision))) [[likely]]
+      return this_thread->repeating->repeat.bare(call.a.data, call.b.data, call.c.data);
+    return run_again(values...);
   }
 
   [[gnu::always_inline]] static bool has_short_way(const Slot& slot) {

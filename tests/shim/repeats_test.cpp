@@ -4,7 +4,7 @@
 namespace shunt::test {
 namespace {
 
-constexpr uint64_t calls_per_count = 16;  // of the fixture's `variants`
+constexpr uint64_t calls_per_count = 26;  // of the fixture's `variants`
 
 using Repeats = EachPolicy;
 INSTANTIATE_EACH_POLICY(Repeats, "auto", "native", "host", "openblas", "xsmm");
