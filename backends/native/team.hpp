@@ -15,7 +15,7 @@ struct Team {
 
   Team alone() const { return {kernels}; }
 
-  // About what one core needs for that many multiply-adds of level 3.
+  // About what one core needs for that many multiply-adds of level 3, at 50 GFLOP/s in double precision.
   static constexpr int64_t rough_ns(int64_t multiply_adds) {
     return multiply_adds * sizeof(T) * parts<T> / 200;
   }

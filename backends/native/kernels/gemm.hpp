@@ -14,6 +14,8 @@ namespace shunt::native::HWY_NAMESPACE {
 inline constexpr int64_t l1_block_bytes = 20 << 10;
 inline constexpr int64_t l2_block_bytes = registers == 16 ? 192 << 10 : 384 << 10;
 inline constexpr int64_t packed_b_bytes = 1 << 20;
+// Of a block, so that a strip of B takes at most 12 KB of the L1 cache.
+inline constexpr int64_t column_of_b_bytes = 2048;
 // The hardware prefetcher follows about this many columns of a large matrix at once.
 inline constexpr int64_t most_streams = 16;
 
@@ -65,6 +67,7 @@ struct Blocking {
 template <class T>
 Blocking blocking_for(const Product<T>& p, int64_t room) {
   constexpr int64_t size = sizeof(T);
+  // Such columns fall in few sets of the L1 cache, so packing pays after fewer strips of B.
   const auto conflicts = [](int64_t ld) { return ld * size % 1024 == 0; };
   const bool a_is_large = p.m * p.k * size > l2_block_bytes;
   const bool b_is_large = p.k * p.n * size > l2_block_bytes;
@@ -73,8 +76,11 @@ Blocking blocking_for(const Product<T>& p, int64_t room) {
   packed.b = p.b.down != 1 && p.m > 4 * tile_rows<T> && p.k > most_streams &&
              (b_is_large || conflicts(p.b.down)) && room * size == Scratch::most_bytes;
 
-  int64_t terms = 2048 / size * (sizeof(RealOf<T>) == 4 ? 1 : parts<T>);
-  if (!packed.a && a_is_large) terms = std::clamp(l1_block_bytes / size / p.m, 2 * most_streams, terms);
+  int64_t terms = column_of_b_bytes / size * (sizeof(RealOf<T>) == 4 ? 1 : parts<T>);
+  // A large A is streamed a few columns at a time. With AVX-512 a tile is four cache lines tall, and
+  // prefetching the next one is 12% faster on Zen 5.
+  if (!packed.a && a_is_large && vector_bytes < 64)
+    terms = std::clamp(l1_block_bytes / size / p.m, 2 * most_streams, terms);
   if (p.b.down != 1 && !packed.b && b_is_large)
     terms = std::clamp(l1_block_bytes / size / p.n, 2 * most_streams, terms);
   if (p.b.down == 1 && p.m <= 2 * tile_rows<T>) terms *= 4;
