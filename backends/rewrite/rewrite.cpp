@@ -180,9 +180,7 @@ void offer(Backend& backend, const Call& call, int threads, std::vector<Offer>& 
   backend.offer(Rewrite::rewritten(call), threads, offers);
   for (size_t i = first; i < offers.size(); ++i) {
     Plan& plan = offers[i].plan;
-    plan.inner = intern(plan);
-    plan.algorithm = Rewrite::name;
-    plan.run = Rewrite::run;
+    plan = {plan.backend, Rewrite::name, plan.threads, Rewrite::run, plan.setup_ns, intern(plan)};
     offers[i].demand.fixed_ns += Rewrite::extra_ns;
   }
 }

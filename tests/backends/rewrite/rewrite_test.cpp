@@ -35,6 +35,8 @@ class Rewrites : public testing::TestWithParam<const char*> {
             if (shape.is(op::nrm2) && (shape.x().ld = how.incx) < 0) continue;
             Problem problem(shape, how);
             for (const Offer& offer : offers_for(shape)) {
+              // The shim would call the other routine's kernel with this one's arguments.
+              EXPECT_EQ(offer.plan.contiguous, nullptr);
               EXPECT_TRUE(problem.check([&](const Call& call) {
                 return run_plan(offer.plan, call) && ++runs > 0;
               })) << name_of(offer.plan);
@@ -56,22 +58,22 @@ TEST_P(Rewrites, SmallUpdatesRunAsProducts) {
   EXPECT_TRUE(offers_for(sized(flag_combinations(*find_routine("dsyrk")).front(), 49, 49, 5)).empty());
 }
 
-class OverLibrary : public Rewrites {};
-INSTANTIATE_TEST_SUITE_P(, OverLibrary, testing::Values("openblas", "reference"),
+class OverGeneralBackend : public Rewrites {};
+INSTANTIATE_TEST_SUITE_P(, OverGeneralBackend, testing::Values("openblas", "reference", "native"),
                          [](const auto& info) { return std::string(info.param); });
 
-TEST_P(OverLibrary, OneRowOrColumnRunsAsLevel2) {
+TEST_P(OverGeneralBackend, OneRowOrColumnRunsAsLevel2) {
   EXPECT_GT(check({"sgemm", "dgemm", "cgemm", "zgemm"}, {{1, 1, 5}, {7, 1, 5}, {1, 7, 5}, {90, 1, 110}}),
             400);
   EXPECT_GT(check({"strsm", "dtrsm", "ctrsm", "ztrsm"}, {{1, 1, 0}, {70, 1, 0}}), 50);
   EXPECT_TRUE(offers_for(sized(flag_combinations(*find_routine("dgemm")).front(), 7, 1, 0)).empty());
 }
 
-TEST_P(OverLibrary, NormsRunAsDotProducts) {
+TEST_P(OverGeneralBackend, NormsRunAsDotProducts) {
   EXPECT_GT(check({"dnrm2", "dznrm2"}, {{1, 1, 0}, {333, 333, 0}, {20'000, 20'000, 0}}), 10);
 }
 
-TEST_P(OverLibrary, NormsOutOfRangeAreDeclinedWithoutTrapOrFlag) {
+TEST_P(OverGeneralBackend, NormsOutOfRangeAreDeclinedWithoutTrapOrFlag) {
   for (const double value : {1e200, 1e-200, 1e-155, 0.0, double{INFINITY}, double{NAN}}) {
     std::vector<double> x(20'000, value);
     double norm = -1;
