@@ -76,4 +76,22 @@ template <Precision P>
   }
 }
 
+// C = alpha * product + beta * C.
+template <class T>
+[[gnu::target("avx2,fma")]] void add_to_output(const Call& call, const T* __restrict product,
+                                               bool overwrites) {
+  const T alpha = *static_cast<const Loose<T>*>(call.alpha), beta = *static_cast<const Loose<T>*>(call.beta);
+  const int64_t m = call.m, n = call.n, ldc = call.c.ld;
+  auto* column = static_cast<Loose<T>*>(call.c.data);
+  for (int64_t j = 0; j < n; ++j, product += m, column += ldc) {
+    if (overwrites) {
+#pragma omp simd
+      for (int64_t i = 0; i < m; ++i) column[i] = alpha * product[i];
+    } else {
+#pragma omp simd
+      for (int64_t i = 0; i < m; ++i) column[i] = alpha * product[i] + beta * column[i];
+    }
+  }
+}
+
 }  // namespace shunt

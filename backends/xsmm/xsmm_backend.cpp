@@ -35,6 +35,19 @@ template <Precision P>
   kernel.code(copy, call.b.data, call.c.data);
 }
 
+// One pass after the kernel is quicker than scaling both A and C before it.
+template <Precision P>
+[[gnu::noinline]] void run_aside(const Kernel& kernel, const Call& call) {
+  alignas(64) Real<P> product[scratch_bytes / sizeof(Real<P>)];
+  kernel.code(call.a.data, call.b.data, product);
+  add_to_output(call, product, is_zero(call.beta, P));
+}
+
+// Leading dimensions, in real numbers.
+struct Strides {
+  int64_t a, b, c;
+};
+
 class XsmmBackend final : public Backend {
  public:
   XsmmBackend(VectorUnit unit, const BackendRequest& request)
@@ -70,36 +83,45 @@ class XsmmBackend final : public Backend {
 
   template <Precision P>
   static bool run(const Plan& plan, const Call& call, Memo& memo) noexcept {
-    const bool copies = is_complex(P) || call.trans_a != 'N' || !is_one(call.alpha, P);
-    const bool accumulates = !is_zero(call.beta, P);
-    const int64_t lda = copies ? call.m * parts(P) : call.a.ld;
+    const bool accumulates = !is_zero(call.beta, P), scales = accumulates && !is_one(call.beta, P);
+    const bool rearranges = is_complex(P) || call.trans_a != 'N',
+               copies = rearranges || !is_one(call.alpha, P);
+    memo.bare = nullptr;
+    if (!rearranges && (copies || scales) && call.m * call.n * sizeof(Real<P>) <= scratch_bytes) {
+      const Kernel* kernel = kernel_for(plan, call, {call.a.ld, call.b.ld, call.m}, false, memo);
+      return kernel != nullptr && (run_aside<P>(*kernel, call), true);
+    }
     if (copies && copy_bytes(call, P) > scratch_bytes) return false;
-    // The memo is for these sizes and flags already.
-    const auto* kernel = static_cast<const Kernel*>(memo.kernel);
-    if (kernel == nullptr || kernel->shape.lda != lda || kernel->shape.ldb != call.b.ld * parts(P) ||
-        kernel->shape.ldc != call.c.ld * parts(P) || kernel->shape.accumulates != accumulates) [[unlikely]] {
-      kernel = static_cast<XsmmBackend*>(plan.backend)->find_kernel(call, lda, accumulates);
-      if (kernel == nullptr) return false;
-      memo.kernel = kernel;
-    }
-    const bool scales = accumulates && !is_one(call.beta, P);
-    memo.bare = copies || scales ? nullptr : kernel->code;
+    const Strides strides{copies ? call.m * parts(P) : call.a.ld, call.b.ld * parts(P), call.c.ld * parts(P)};
+    const Kernel* kernel = kernel_for(plan, call, strides, accumulates, memo);
+    if (kernel == nullptr) return false;
     if (scales) scale_output<P>(call);
-    if (copies) {
-      run_on_copy<P>(*kernel, call);
-    } else {
-      kernel->code(call.a.data, call.b.data, call.c.data);
-    }
+    if (copies) return run_on_copy<P>(*kernel, call), true;
+    if (!scales) memo.bare = kernel->code;
+    kernel->code(call.a.data, call.b.data, call.c.data);
     return true;
   }
 
-  [[gnu::noinline]] const Kernel* find_kernel(const Call& call, int64_t lda, bool accumulates) {
+  // The memo is for these sizes and flags already.
+  [[gnu::always_inline]] static const Kernel* kernel_for(const Plan& plan, const Call& call, Strides strides,
+                                                         bool accumulates, Memo& memo) {
+    const auto* kernel = static_cast<const Kernel*>(memo.kernel);
+    if (kernel == nullptr || kernel->shape.lda != strides.a || kernel->shape.ldb != strides.b ||
+        kernel->shape.ldc != strides.c || kernel->shape.accumulates != accumulates) [[unlikely]] {
+      memo.kernel = kernel = static_cast<XsmmBackend*>(plan.backend)
+                                 ->find_kernel(call, strides.a, strides.b, strides.c, accumulates);
+    }
+    return kernel;
+  }
+
+  [[gnu::noinline]] const Kernel* find_kernel(const Call& call, int64_t lda, int64_t ldb, int64_t ldc,
+                                              bool accumulates) {
     const int64_t scale = parts(call.precision());
-    if (!is_small(call) || std::max({lda, call.b.ld * scale, call.c.ld * scale}) > largest_ld) return nullptr;
+    if (!is_small(call) || std::max({lda, ldb, ldc}) > largest_ld) return nullptr;
     const auto narrow = [](int64_t size) { return static_cast<int32_t>(size); };
     const Kernel* kernel = kernels_.find({narrow(call.m * scale), narrow(call.n), narrow(call.k * scale),
-                                          narrow(lda), narrow(call.b.ld * scale), narrow(call.c.ld * scale),
-                                          is_single(call.precision()), call.trans_b != 'N', accumulates});
+                                          narrow(lda), narrow(ldb), narrow(ldc), is_single(call.precision()),
+                                          call.trans_b != 'N', accumulates});
     return kernel != nullptr && kernel->code != nullptr ? kernel : nullptr;
   }
 
