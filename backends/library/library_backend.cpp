@@ -26,6 +26,14 @@ void prefer_avx512_in_blis(const SymbolLookup& find) {
   reinterpret_cast<decltype(&setenv)>(find("setenv"))("BLIS_ARCH_TYPE", "0", 0);
 }
 
+// On a processor that it does not know, BLIS takes plain C kernels, at about a quarter of the speed.
+double kernel_quality_of(const SymbolLookup& find) {
+  const auto name_of = reinterpret_cast<const char* (*)(int)>(find("bli_arch_string"));
+  const auto chosen = reinterpret_cast<int (*)()>(find("bli_arch_query_id"));
+  return name_of != nullptr && chosen != nullptr && name_of(chosen()) == std::string_view("generic") ? 0.25
+                                                                                                     : 1;
+}
+
 class LibraryBackend final : public SerialBackend {
  public:
   LibraryBackend(Vendor vendor, const BackendRequest& request)
@@ -45,7 +53,11 @@ class LibraryBackend final : public SerialBackend {
   // Opening it and starting the pool took 3 to 7 ms with the files cached, and 11 to 23 ms on Skylake-SP.
   double load_cost_ns() const override { return 6e6; }
 
-  Demand demand(const Call& call) const override { return serial_demand(vendor_, call); }
+  Demand demand(const Call& call) const override {
+    Demand demand = serial_demand(vendor_, call);
+    demand.efficiency *= kernel_quality_;
+    return demand;
+  }
 
   bool shares(const Routine& routine) const override {
     return reentrant_ && functions_[routine.index] != nullptr;
@@ -95,6 +107,7 @@ class LibraryBackend final : public SerialBackend {
       if (function != nullptr && returns_complex && probe_hidden_result(function)) continue;
       functions_[routine.index] = function;
     }
+    kernel_quality_ = kernel_quality_of(find);
     // OpenBLAS built without threads has no locks either, and gives concurrent callers wrong results.
     const auto threading = reinterpret_cast<int (*)()>(find("openblas_get_parallel"));
     reentrant_ = threading == nullptr || threading() != 0;
@@ -123,6 +136,7 @@ class LibraryBackend final : public SerialBackend {
   std::vector<std::string> paths_;
   std::array<void*, routine_count> functions_{};
   bool reentrant_ = true;
+  std::atomic<double> kernel_quality_{1};
   std::mutex turn_;
 };
 
