@@ -25,6 +25,8 @@ constexpr double hopeless_ratio = 1.5;
 constexpr double model_doubt = 1.25;
 // Even a clear loser is tried again after this long, since the machine's load changes.
 constexpr double longest_rest_ns = 20e9;
+// After one threaded call, OpenBLAS's workers spin for 130 ms, and slow the pool by about a tenth.
+constexpr double host_aftermath_ns = 13e6;
 // Samples of other plans, from other threads or from shapes too new to be set up, that end a duel.
 constexpr int most_strays = 256;
 
@@ -90,6 +92,7 @@ void Learner::consider_duel(double call_ns) {
   Arm* best = nullptr;
   for (Arm& arm : arms_) {
     if (&arm == &arms_[incumbent_] || arm.due_ns > spent_ns_ || !usable(arm.plan->backend)) continue;
+    if (!affords(aftermath_ns(arm))) continue;
     // Loading is only for a plan that could win.
     if (arm.plan->backend != nullptr && !arm.plan->backend->ready() && promise(arm) >= 1) continue;
     if (best == nullptr || promise(arm) < promise(*best)) best = &arm;
@@ -101,15 +104,29 @@ void Learner::consider_duel(double call_ns) {
   const double duel_ns = run_length_ * call_ns + (warm_up_ns_ > 0 ? std::max(warm_up_ns_, call_ns) : 0);
   const double feared_ratio = std::max(best->relative, 0.9) * (best->duels == 0 ? model_doubt : 1.1);
   const double feared_loss_ns = duel_ns * std::max(feared_ratio - 1, 0.05) + best->plan->setup_ns;
-  if (lost_ns_ + feared_loss_ns > spent_ns_ * TrialBudget::share || !budget_.affords(feared_loss_ns)) return;
+  if (!affords(feared_loss_ns + aftermath_ns(*best))) return;
   if (Backend* backend = best->plan->backend; backend != nullptr && !backend->ready()) {
     budget_.pay(backend->load_cost_ns());
     if (!backend->load()) return;
   }
+  lose(aftermath_ns(*best));
   challenger_ = best - arms_.data();
   phase_ = Phase::incumbent;
   strays_ = 0;
   run_ = {};
+}
+
+double Learner::aftermath_ns(const Arm& arm) const {
+  return arm.plan == &host_plan && host_handicap_ > 1 && incumbent()->threads > 1 ? host_aftermath_ns : 0;
+}
+
+bool Learner::affords(double loss_ns) const {
+  return lost_ns_ + loss_ns <= spent_ns_ * TrialBudget::share && budget_.affords(loss_ns);
+}
+
+void Learner::lose(double loss_ns) {
+  lost_ns_ += loss_ns;
+  budget_.pay(loss_ns);
 }
 
 void Learner::time_incumbent(const Sample& sample) {
@@ -121,9 +138,7 @@ void Learner::time_incumbent(const Sample& sample) {
 }
 
 void Learner::time_challenger(const Sample& sample) {
-  const double loss_ns = std::max(sample.ns - incumbent_ratio_ * sample.nominal_ns, 0.0) * sample.calls;
-  lost_ns_ += loss_ns;
-  budget_.pay(loss_ns);
+  lose(std::max(sample.ns - incumbent_ratio_ * sample.nominal_ns, 0.0) * sample.calls);
   if (warm_up_ns_ > 0) {
     warm_up_ns_ -= sample.ns;
     return;

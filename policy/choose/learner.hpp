@@ -47,7 +47,8 @@ class TrialBudget {
 // For one thread at a time.
 class Learner {
  public:
-  // `incumbent` is among the candidates. The host's times count `host_handicap` times.
+  // `incumbent` is among the candidates. The host's times count `host_handicap` times, which is over 1 if it
+  // uses threads.
   Learner(const std::vector<Candidate>& candidates, const Plan* incumbent, double host_handicap,
           double spent_ns, TrialBudget& budget);
 
@@ -87,6 +88,10 @@ class Learner {
   enum class Phase : uint8_t { waiting, incumbent, challenger };
 
   void consider_duel(double call_ns);
+  // What a trial of that arm costs once it is over.
+  double aftermath_ns(const Arm& arm) const;
+  bool affords(double loss_ns) const;
+  void lose(double loss_ns);
   void time_incumbent(const Sample& sample);
   void time_challenger(const Sample& sample);
   void judge();

@@ -100,6 +100,22 @@ TEST(Learner, FindsTheBestPlanThroughNoiseAndMixedSizes) {
   }
 }
 
+TEST(Learner, WaitsLongerToTryAHostWhoseThreadsWouldSpinOnThePoolsCores) {
+  const auto first_trial_ms = [](double host_handicap) {
+    const Plan own{.threads = 2};
+    TrialBudget budget;
+    Learner learner({{&own, 1e5}, {&host_plan, 1.1e5}}, &own, host_handicap, 0, budget);
+    double spent_ns = 0;
+    for (; learner.next_plan() == &own && spent_ns < 1e10; spent_ns += 1e5) {
+      budget.earn(1e5);
+      learner.observe({&own, 1e5, 1e5, 1});
+    }
+    return spent_ns / 1e6;
+  };
+  EXPECT_NEAR(first_trial_ms(1.05), 750, 100);
+  EXPECT_LT(first_trial_ms(1), 30);
+}
+
 TEST(Learner, ResistsOutliers) {
   for (const double call_ns : call_times_ns) {
     double total = 0;
