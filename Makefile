@@ -74,10 +74,11 @@ run-demo: all
 LINTED ?= shim policy backends tools tests
 linted = $(sort $(shell find $(LINTED) $(foreach pattern,$(1),-name '$(pattern)' -o) -false))
 
-# Two at a time, since one clang-tidy can take a gigabyte.
+# Two at a time, since one clang-tidy can take a gigabyte. Version 22 passes over system headers, and so takes
+# a third of the time of Debian's default one.
 run-lint:
 	@echo $(call linted,*.cpp *.hpp *.h) | xargs -r clang-format-14 --dry-run --Werror
 	@shellcheck .ci/run $(call linted,*.sh)
 	@echo $(call linted,*.cpp) | tr ' ' '\n' | xargs -r -P 2 -I FILE \
-	  clang-tidy-14 --quiet FILE -- $(COMPILE_FLAGS) $(TEST_DEFINES) $(LINT_FLAGS) -fno-caret-diagnostics
+	  clang-tidy-22 --quiet FILE -- $(COMPILE_FLAGS) $(TEST_DEFINES) $(LINT_FLAGS) -fno-caret-diagnostics
 	@echo "lint: clean"

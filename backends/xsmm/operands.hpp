@@ -84,7 +84,7 @@ template <class T>
   const int64_t m = call.m, n = call.n, ldc = call.c.ld;
   auto* column = static_cast<Loose<T>*>(call.c.data);
   for (int64_t j = 0; j < n; ++j, product += m, column += ldc) {
-    if (overwrites) {
+    if (overwrites) {  // NOLINT(bugprone-branch-clone): the check does not look under a pragma
 #pragma omp simd
       for (int64_t i = 0; i < m; ++i) column[i] = alpha * product[i];
     } else {

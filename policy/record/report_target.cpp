@@ -93,7 +93,9 @@ std::string ReportTarget::path() const {
   std::string path = folder_;
   bool has_pid = false;
   for (size_t i = 0; i < pattern_.size(); ++i) {
-    if (pattern_[i] != '%' || pattern_[++i] == '%') {
+    const bool escaped = pattern_[i] == '%';
+    if (escaped) ++i;
+    if (!escaped || pattern_[i] == '%') {
       path += pattern_[i];
     } else {
       has_pid = has_pid || pattern_[i] == 'p';

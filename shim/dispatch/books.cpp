@@ -90,7 +90,7 @@ void book(Slot& slot) noexcept try {
                       slot.plan};
   books->ledger.add((slot.key.tag & tag::merged) != 0 ? coarser(key) : key, unbooked_calls, ns);
   if (books->ledger.size() == entries_before_merging) switches.merging = true;
-} catch (const std::bad_alloc&) {
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
   // These calls go unreported, and the program goes on.
 }
 

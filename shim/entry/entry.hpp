@@ -168,7 +168,8 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
       return dispatch_slowly(values..., slot.key.site);
     }
     if constexpr (&Form::operation == &op::gemm && !is_complex(Form::routine.precision)) {
-      if ((slot.repeat.bare = slot.memo.bare) != nullptr) {
+      slot.repeat.bare = slot.memo.bare;
+      if (slot.repeat.bare != nullptr) {
         const bool accumulates = is_one(arguments.call.beta, Form::routine.precision);
         slot.repeat.next = reinterpret_cast<void*>(accumulates ? run_bare<true> : run_bare<false>);
       } else {

@@ -77,7 +77,7 @@ std::string mkl_library(const std::string& stem) {
   return {};
 }
 
-std::string mkl_root() { return mkl_library("libmkl_core.so").empty() ? "" : std::getenv("MKLROOT"); }
+std::string mkl_root() { return fs::path(mkl_library("libmkl_core.so")).parent_path().parent_path(); }
 
 std::string EachPolicy::case_name(const testing::TestParamInfo<ParamType>& info) {
   return testing::PrintToString(std::get<0>(info.param)) + "_" + std::get<1>(info.param);

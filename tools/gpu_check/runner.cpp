@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <sstream>
 
 #include "backends/gpu/trouble.hpp"
 #include "backends/routine/table.hpp"
@@ -90,7 +91,7 @@ Times time_contestant(Source source, const Environment& environment, const Check
        results && std::fgets(line.data(), line.size(), results.get()) != nullptr;) {
     int size = 0;
     double ns = 0;
-    if (std::sscanf(line.data(), "%d %lf", &size, &ns) == 2) {
+    if (std::istringstream(line.data()) >> size >> ns) {
       times.call_ns[size] = ns;
       fmt::print(stderr, "  {}: {:.3f} ms\n", size, ns / 1e6);
     } else {

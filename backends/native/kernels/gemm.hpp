@@ -42,7 +42,8 @@ HWY_INLINE void in_blocks(const Product<T>& p, int64_t rows, int64_t terms, int6
   for (int64_t i = begin, l = 0; begin < end && l < p.k;) {
     const Product<T> block = next;
     const bool starts_panel = i == begin;
-    if ((i += rows) >= end) i = begin, l += block.k;
+    i += rows;
+    if (i >= end) i = begin, l += block.k;
     if (l < p.k) next = block_at(i, l);
     visit(block, next, starts_panel);
   }

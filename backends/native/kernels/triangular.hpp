@@ -102,7 +102,8 @@ HWY_NOINLINE void triangular_base(const Triangular<T>& t) {
   Room<T, largest_base> diagonal;
   bool divides = false;
   for (int64_t j = 0; j < order && !t.unit; ++j) {
-    if ((divides = t.inverse && !has_reciprocal(u(j, j)))) break;
+    divides = t.inverse && !has_reciprocal(u(j, j));
+    if (divides) break;
     diagonal.data()[j] = t.inverse ? T(-1) / u(j, j) : u(j, j);
   }
   const Base<T> base{order, t.alpha, u, t.unit ? nullptr : diagonal.data()};

@@ -32,7 +32,8 @@ class Rewrites : public testing::TestWithParam<const char*> {
         for (const auto [m, n, k] : sizes) {
           for (const Arrangement& how : arrangements) {
             Call shape = sized(flags, m, n, k);
-            if (shape.is(op::nrm2) && (shape.x().ld = how.incx) < 0) continue;
+            if (shape.is(op::nrm2) && how.incx < 0) continue;
+            if (shape.is(op::nrm2)) shape.x().ld = how.incx;
             Problem problem(shape, how);
             for (const Offer& offer : offers_for(shape)) {
               // The shim would call the other routine's kernel with this one's arguments.

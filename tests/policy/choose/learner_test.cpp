@@ -106,7 +106,8 @@ TEST(Learner, WaitsLongerToTryAHostWhoseThreadsWouldSpinOnThePoolsCores) {
     TrialBudget budget;
     Learner learner({{&own, 1e5}, {&host_plan, 1.1e5}}, &own, host_handicap, 0, budget);
     double spent_ns = 0;
-    for (; learner.next_plan() == &own && spent_ns < 1e10; spent_ns += 1e5) {
+    while (learner.next_plan() == &own && spent_ns < 1e10) {
+      spent_ns += 1e5;
       budget.earn(1e5);
       learner.observe({&own, 1e5, 1e5, 1});
     }
