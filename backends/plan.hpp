@@ -7,9 +7,16 @@ namespace shunt {
 
 class Backend;
 
-// All that a real gemm with an alpha of 1 and a beta of 0 or 1 came to. It serves any call with the same
-// flags, integers and scalars.
 using BareProduct = void (*)(const void* a, const void* b, void* c);
+using ScaledProduct = void (*)(const void* a, const void* b, void* c, BareProduct bare, int64_t n,
+                               int64_t ldc, double alpha, double beta);
+
+// All that a real gemm came to. It serves any call with the same flags and integers, and scalars of the same
+// kind. `bare` alone is for an alpha of 1 and the same beta, 0 or 1. `scaled` is for all other scalars.
+struct Shortcut {
+  BareProduct bare = nullptr;
+  ScaledProduct scaled = nullptr;
+};
 
 // What a plan may keep between one thread's calls of one shape class. It starts empty, and can be dropped at
 // any time. For a gemm or syrk whose sizes are all under this, the calls have exactly the same sizes and
@@ -17,7 +24,7 @@ using BareProduct = void (*)(const void* a, const void* b, void* c);
 inline constexpr int64_t longest_memo_side = 256;
 struct Memo {
   const void* kernel = nullptr;
-  BareProduct bare = nullptr;  // set by each run of a plan that ever sets it
+  const Shortcut* shortcut = nullptr;  // lasts for ever; set by each run of a plan that ever sets it
 };
 
 struct Plan {

@@ -34,4 +34,9 @@ constexpr const void* zero_of(Precision p) {
       precision, [&](auto zero) { return std::memcmp(scalar, one_of(precision), sizeof zero) == 0; });
 }
 
+// Whether an update is more than C = AB or C += AB.
+[[gnu::always_inline]] inline bool is_scaled(const Call& call, Precision precision) {
+  return !is_one(call.alpha, precision) || !(is_one(call.beta, precision) || is_zero(call.beta, precision));
+}
+
 }  // namespace shunt

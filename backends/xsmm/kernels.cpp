@@ -9,6 +9,7 @@
 #include <new>
 
 #include "backends/system/bookkeeping.hpp"
+#include "backends/xsmm/few_rows.hpp"
 
 namespace shunt {
 namespace {
@@ -34,6 +35,12 @@ bool clear_vectors_at_end(libxsmm_generated_code& generated) {
   std::memcpy(last, ending, sizeof ending);
   generated.code_size += sizeof ending - 1;
   return true;
+}
+
+ScaledProduct scaled_product_for(const KernelShape& shape) {
+  if (shape.m > few_rows || shape.n > few_rows_most_columns || shape.ldc != shape.m || shape.accumulates)
+    return nullptr;
+  return (shape.single ? few_rows_products<float> : few_rows_products<double>)[shape.m - 1];
 }
 
 }  // namespace
@@ -79,8 +86,8 @@ const Kernel* KernelStore::generate(const KernelShape& shape) {
   const size_t bytes = (generated.code_size / page_bytes + 1) * page_bytes;
   used_bytes_ += bytes;
   if (mprotect(generated.generated_code, bytes, PROT_READ | PROT_EXEC) != 0) return nullptr;
-  return new (std::nothrow)
-      Kernel{shape, made ? reinterpret_cast<BareProduct>(generated.generated_code) : nullptr};
+  const auto bare = made ? reinterpret_cast<BareProduct>(generated.generated_code) : nullptr;
+  return new (std::nothrow) Kernel{shape, {bare, scaled_product_for(shape)}};
 }
 
 }  // namespace shunt

@@ -21,7 +21,8 @@ struct KernelShape {
 
 struct Kernel {
   KernelShape shape;
-  BareProduct code;  // null if the generator refused
+  // `bare` is null if the generator refused. `scaled` is there for few rows, if C is tight and overwritten.
+  Shortcut code;
 };
 
 class KernelStore {

@@ -32,15 +32,23 @@ template <Precision P>
   } else {
     copy_scaled(call, copy);
   }
-  kernel.code(copy, call.b.data, call.c.data);
+  kernel.code.bare(copy, call.b.data, call.c.data);
 }
 
 // One pass after the kernel is quicker than scaling both A and C before it.
 template <Precision P>
 [[gnu::noinline]] void run_aside(const Kernel& kernel, const Call& call) {
   alignas(64) Real<P> product[scratch_bytes / sizeof(Real<P>)];
-  kernel.code(call.a.data, call.b.data, product);
+  kernel.code.bare(call.a.data, call.b.data, product);
   add_to_output(call, product, is_zero(call.beta, P));
+}
+
+template <Precision P>
+void run_few_rows(const Kernel& kernel, const Call& call, Memo& memo) {
+  using Scalar = const Loose<Real<P>>;
+  memo.shortcut = &kernel.code;
+  kernel.code.scaled(call.a.data, call.b.data, call.c.data, kernel.code.bare, call.n, call.c.ld,
+                     *static_cast<Scalar*>(call.alpha), *static_cast<Scalar*>(call.beta));
 }
 
 // Leading dimensions, in real numbers.
@@ -86,10 +94,12 @@ class XsmmBackend final : public Backend {
     const bool accumulates = !is_zero(call.beta, P), scales = accumulates && !is_one(call.beta, P);
     const bool rearranges = is_complex(P) || call.trans_a != 'N',
                copies = rearranges || !is_one(call.alpha, P);
-    memo.bare = nullptr;
-    if (!rearranges && (copies || scales) && call.m * call.n * sizeof(Real<P>) <= scratch_bytes) {
+    memo.shortcut = nullptr;
+    if (!rearranges && is_scaled(call, P) && call.m * call.n * sizeof(Real<P>) <= scratch_bytes) {
       const Kernel* kernel = kernel_for(plan, call, {call.a.ld, call.b.ld, call.m}, false, memo);
-      return kernel != nullptr && (run_aside<P>(*kernel, call), true);
+      if (kernel == nullptr) return false;
+      kernel->code.scaled != nullptr ? run_few_rows<P>(*kernel, call, memo) : run_aside<P>(*kernel, call);
+      return true;
     }
     if (copies && copy_bytes(call, P) > scratch_bytes) return false;
     const Strides strides{copies ? call.m * parts(P) : call.a.ld, call.b.ld * parts(P), call.c.ld * parts(P)};
@@ -97,8 +107,8 @@ class XsmmBackend final : public Backend {
     if (kernel == nullptr) return false;
     if (scales) scale_output<P>(call);
     if (copies) return run_on_copy<P>(*kernel, call), true;
-    if (!scales) memo.bare = kernel->code;
-    kernel->code(call.a.data, call.b.data, call.c.data);
+    if (!scales) memo.shortcut = &kernel->code;
+    kernel->code.bare(call.a.data, call.b.data, call.c.data);
     return true;
   }
 
@@ -122,7 +132,7 @@ class XsmmBackend final : public Backend {
     const Kernel* kernel = kernels_.find({narrow(call.m * scale), narrow(call.n), narrow(call.k * scale),
                                           narrow(lda), narrow(ldb), narrow(ldc), is_single(call.precision()),
                                           call.trans_b != 'N', accumulates});
-    return kernel != nullptr && kernel->code != nullptr ? kernel : nullptr;
+    return kernel != nullptr && kernel->code.bare != nullptr ? kernel : nullptr;
   }
 
   std::string open() override { return {}; }

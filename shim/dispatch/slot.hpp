@@ -60,7 +60,7 @@ struct Repeat {
   uint64_t tag = 0;      // the symbol and the context; 0 if no call may be repeated
   void* next = nullptr;  // gets the program's arguments as they are
   std::array<int32_t, 10> integers{};
-  BareProduct bare = nullptr;
+  const Shortcut* shortcut = nullptr;
 };
 
 // Its thread writes it. The report reads it, so while there is one, all but `calls` and the times change only

@@ -168,13 +168,12 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
       return dispatch_slowly(values..., slot.key.site);
     }
     if constexpr (&Form::operation == &op::gemm && !is_complex(Form::routine.precision)) {
-      slot.repeat.bare = slot.memo.bare;
-      if (slot.repeat.bare != nullptr) {
-        const bool accumulates = is_one(arguments.call.beta, Form::routine.precision);
-        slot.repeat.next = reinterpret_cast<void*>(accumulates ? run_bare<true> : run_bare<false>);
-      } else {
-        slot.repeat.next = reinterpret_cast<void*>(run_again);
-      }
+      slot.repeat.shortcut = slot.memo.shortcut;
+      constexpr Precision precision = Form::routine.precision;
+      slot.repeat.next = reinterpret_cast<void*>(slot.memo.shortcut == nullptr            ? run_again
+                                                 : is_scaled(arguments.call, precision)   ? run_scaled
+                                                 : is_one(arguments.call.beta, precision) ? run_bare<true>
+                                                                                          : run_bare<false>);
     }
     return planned_value(result);
   }
@@ -187,8 +186,20 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     const Call& call = arguments.call;
     if (is_one(call.alpha, precision) &&
         (accumulates ? is_one(call.beta, precision) : is_zero(call.beta, precision))) [[likely]]
-      return this_thread->repeating->repeat.bare(call.a.data, call.b.data, call.c.data);
+      return this_thread->repeating->repeat.shortcut->bare(call.a.data, call.b.data, call.c.data);
     return run_again(values...);
+  }
+
+  [[gnu::noipa, gnu::flatten]] static Value run_scaled(Type<I>... values) {
+    constexpr Precision precision = Form::routine.precision;
+    const Arguments<R, abi> arguments(std::index_sequence<I...>{}, values...);
+    const Call& call = arguments.call;
+    if (!is_ordinary(call) || !is_scaled(call, precision)) [[unlikely]]
+      return run_again(values...);
+    const Shortcut& shortcut = *this_thread->repeating->repeat.shortcut;
+    using Scalar = const Loose<Real<precision>>;
+    shortcut.scaled(call.a.data, call.b.data, call.c.data, shortcut.bare, call.n, call.c.ld,
+                    *static_cast<Scalar*>(call.alpha), *static_cast<Scalar*>(call.beta));
   }
 
   [[gnu::always_inline]] static bool has_short_way(const Slot& slot) {

@@ -4,7 +4,8 @@
 namespace shunt::test {
 namespace {
 
-constexpr uint64_t calls_per_count = 26;  // of the fixture's `variants`
+// Of the fixture's `variants`. The host keeps the calls whose alpha is 0.
+constexpr uint64_t calls_per_count = 34, plannable_per_count = 30;
 
 using Repeats = EachPolicy;
 INSTANTIATE_EACH_POLICY(Repeats, "auto", "native", "host", "openblas", "xsmm");
@@ -19,9 +20,8 @@ TEST_P(Repeats, FollowEachChangeOfArgumentsAndAreCountedByShape) {
   EXPECT_EQ(run.report.calls(), calls_per_count * 5000);
   EXPECT_EQ(four_rows, 2 * 5000);
   EXPECT_EQ(transposed, 2 * 5000);
-  // The host keeps the calls whose alpha is 0.
   if (forced() && policy() != "host") {
-    EXPECT_EQ(run.report.calls({.backend = policy()}), (calls_per_count - 2) * 5000) << run.report;
+    EXPECT_EQ(run.report.calls({.backend = policy()}), plannable_per_count * 5000) << run.report;
   }
 }
 
@@ -80,7 +80,7 @@ TEST_P(Api, ChangesThePolicyOfLaterCallsAndBack) {
       {.argv = steps("repeats", "variants 100 policy HOST,dgemm=xsmm variants 1000 no-policy variants 100"),
        .env = {{"SHUNT_POLICY", "host"}}});
   EXPECT_EQ(run.out + run.err, "0\n0\n");
-  EXPECT_EQ(run.report.calls({.backend = "xsmm"}), (calls_per_count - 2) * 1000) << run.report;
+  EXPECT_EQ(run.report.calls({.backend = "xsmm"}), plannable_per_count * 1000) << run.report;
 }
 
 TEST_P(Api, ChangesTheThreadsOfLaterCallsAndBack) {
