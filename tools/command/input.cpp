@@ -14,9 +14,8 @@ std::string read_text(const std::string& path, size_t most_mebibytes) {
   if (!file) throw Failure("{}: {}", path, std::strerror(errno));
   std::string text;
   std::array<char, 65536> block{};
-  for (size_t count = block.size(); count == block.size();) {
-    count = std::fread(block.data(), 1, block.size(), file.get());
-    text.append(block.data(), count);
+  while (std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    text.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
     if (text.size() > most_mebibytes << 20) {
       throw Failure("{}: the file is larger than the limit of {} MiB", path, most_mebibytes);
     }
