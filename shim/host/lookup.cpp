@@ -32,6 +32,7 @@ bool find_object(Visit visit) {
                          &visit) != 0;
 }
 
+// Or is the same.
 bool was_loaded_before(const link_map* object, const link_map* other) {
   bool first = false;
   find_object([&](const dl_phdr_info& info) {
@@ -41,21 +42,24 @@ bool was_loaded_before(const link_map* object, const link_map* other) {
   return first;
 }
 
+// A library ahead of Shunt that has the name got the call first and passed it on, as profilers do.
+bool can_be_host(const Front& preload, const void* symbol) {
+  if (symbol == nullptr || is_in_program(symbol)) return false;
+  return !was_loaded_before(object_at(symbol), object_at(reinterpret_cast<void*>(preload.look_up)));
+}
+
 // What the loader would have chosen without the preload: the global scope, then the caller's dependencies.
 void* scope_symbol(const Front& preload, const char* name, const link_map* caller) {
   void* global = preload.look_up(RTLD_NEXT, name);
   void* own = caller != nullptr ? symbol_near(caller, name) : nullptr;
-  if (own == nullptr || is_in_program(own) ||
-      object_at(own) == object_at(reinterpret_cast<void*>(preload.look_up))) {
-    return global;
-  }
+  if (!can_be_host(preload, own)) return global;
   if (global == nullptr || global == own) return own;
   // A library that became global only later does not count.
   const link_map* rival = object_at(global);
   return was_loaded_before(caller, rival) && was_loaded_before(object_at(own), rival) ? own : global;
 }
 
-void* first_loaded_symbol(const char* name) {
+void* first_loaded_symbol(const Front& preload, const char* name) {
   std::array<char, PATH_MAX> path{};
   for (int index = 0;; ++index) {
     const bool exists = find_object([&, skipped = 0](const dl_phdr_info& info) mutable {
@@ -65,7 +69,7 @@ void* first_loaded_symbol(const char* name) {
     link_map named{};
     named.l_name = path.data();
     void* symbol = symbol_behind_fronts(&named, name);
-    if (symbol != nullptr && !is_in_program(symbol)) return symbol;
+    if (can_be_host(preload, symbol)) return symbol;
   }
 }
 
@@ -91,7 +95,7 @@ void* symbol_behind_fronts(const link_map* object, const char* name) {
 void* find_host(const char* name, const link_map* caller) {
   const Front* preload = announced_front(false);
   void* symbol = preload != nullptr ? scope_symbol(*preload, name, caller) : nullptr;
-  if (preload != nullptr && symbol == nullptr) symbol = first_loaded_symbol(name);
+  if (preload != nullptr && symbol == nullptr) symbol = first_loaded_symbol(*preload, name);
   if (symbol == nullptr || is_in_front(symbol)) return find_host_of_drop_in(name);
   pin(object_at(symbol));
   return symbol;

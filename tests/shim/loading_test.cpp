@@ -54,6 +54,14 @@ TEST_P(Loading, WorksUnderJemalloc) {
   EXPECT_GE(run.report.calls(split_gemm), 3) << run.report;
 }
 
+TEST_P(Loading, DoesNotTakeATracerAheadOfItForTheHost) {
+  const Recorded run =
+      record(GetParam(), {.argv = steps("calls", "gemm 8 8 8 3"),
+                          .env = {{"LD_PRELOAD", fixture("libtracer.so")}, {"SHUNT_POLICY", "host"}}});
+  EXPECT_EQ(run.out, "traced\ntraced\ntraced\n");
+  EXPECT_EQ(run.report.calls({.routine = "dgemm"}), 3) << run.report;
+}
+
 TEST_P(Loading, WorksUnderAddressSanitizer) {
   const Recorded run = record(GetParam(), {.argv = steps("calls_asan", mixed_work), .env = splitting()});
   EXPECT_EQ(run.err, "");
