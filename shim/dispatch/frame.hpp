@@ -25,7 +25,8 @@ class Frame {
       }
     }
     thread.context = inner_tag_ = tag_ | tag::nested | (inside == Inside::forwarded ? tag::inside_blas : 0) |
-                                  (inside == Inside::settled ? tag::settled : 0);
+                                  (inside == Inside::settled ? tag::settled : 0) |
+                                  (inside == Inside::kept ? tag::host_only : 0);
     thread.innermost.store(this, std::memory_order_relaxed);
     // A fork must either see this frame, or be seen by it.
     std::atomic_signal_fence(std::memory_order_seq_cst);

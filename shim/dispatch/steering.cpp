@@ -38,7 +38,8 @@ double clock_cost_ns() {
 }
 
 bool can_have_plan(const Slot& slot, const Request& request) {
-  return request.call != nullptr && slot.host != nullptr && (slot.key.tag & tag::inside_blas) == 0;
+  return request.call != nullptr && slot.host != nullptr &&
+         (slot.key.tag & (tag::inside_blas | tag::host_only)) == 0;
 }
 
 Situation situation_of(const Slot& slot, const Request& request) {

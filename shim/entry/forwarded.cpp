@@ -12,6 +12,10 @@
 
 namespace shunt {
 
+// Up to this order OpenBLAS finds the same eigenvalues, bit for bit, with and without vectors. That needs
+// sums whose order does not depend on an operand's size, and those of Shunt's plans do.
+constexpr int64_t largest_kept_order = 128;
+
 // Both registers in which a function can return its value.
 struct AnyValue {
   int64_t integer;
@@ -33,6 +37,8 @@ extern "C" AnyValue shunt_forward(const ForwardedRoutine& routine, void* const* 
   const auto size = [&](uint8_t position) -> int64_t {
     return position != ForwardedRoutine::absent ? *static_cast<const int32_t*>(argument(position)) : 0;
   };
+  const bool is_kept = routine.inside == Inside::settled && size(routine.n) <= largest_kept_order;
+  const Inside inside = is_kept ? Inside::kept : routine.inside;
   SlotKey key{on_stack[-1], uint64_t{routine.id} << 32};
   Shape shape;
   if (switches.reporting) {
@@ -48,17 +54,16 @@ extern "C" AnyValue shunt_forward(const ForwardedRoutine& routine, void* const* 
   const size_t stack_words = std::max<size_t>(routine.words, argument_registers) - argument_registers;
 
   if (ThreadState* thread = this_thread) [[likely]] {
-    const Frame frame(*thread, key.site, routine.inside);
+    const Frame frame(*thread, key.site, inside);
     if (Slot* slot = thread->find(frame.in_context(key)); slot != nullptr && slot->is_quick()) [[likely]] {
       slot->count();
       return shunt_call_with(slot->host_function, in_registers, on_stack, stack_words);
     }
   }
   AnyValue value{};
-  serve({{routine.name.data(), routine.id, Abi::fortran, routine.inside}, key, shape},
-        [=, &value](void* function) {
-          value = shunt_call_with(function, in_registers, on_stack, stack_words);
-        });
+  serve({{routine.name.data(), routine.id, Abi::fortran, inside}, key, shape}, [=, &value](void* function) {
+    value = shunt_call_with(function, in_registers, on_stack, stack_words);
+  });
   return value;
 }
 

@@ -14,6 +14,7 @@ enum class Abi : uint8_t { fortran, cblas };
 enum class Inside : uint8_t {
   planned,
   settled,    // planned without trials, so that equal input gives equal bits
+  kept,       // recorded, and left to the host
   forwarded,  // unrecorded too: what happens inside a BLAS routine is the host's own business
 };
 

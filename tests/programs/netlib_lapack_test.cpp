@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <regex>
 #include <set>
 
 #include "tests/support/files.hpp"
@@ -48,6 +49,21 @@ std::multiset<std::string> passes_in(const std::string& output) {
   return passes;
 }
 
+// The testers make their matrices with BLAS, so rounding changes them. One is on the edge of where gees says,
+// with info = n + 1, that it cannot reorder the eigenvalues. LAPACK documents that, and its later testers
+// accept it.
+bool fails_only_by_refusals_to_reorder(const std::string& output) {
+  const auto matches = [&](const std::regex& pattern) {
+    return std::vector<std::smatch>(std::sregex_iterator(output.begin(), output.end(), pattern), {});
+  };
+  const auto refusals = matches(std::regex(R"(GEESX?1 returned INFO= *(\d+)\.\s+N= *(\d+))"));
+  const auto is_documented = [](const std::smatch& match) {
+    return std::stoi(match[1]) == std::stoi(match[2]) + 1;
+  };
+  return !refusals.empty() && std::ranges::all_of(refusals, is_documented) &&
+         matches(std::regex(R"(test\( *\d+\)=)")).size() == refusals.size();
+}
+
 void expect_no_new_failure(const Tester& tester, const std::vector<std::pair<Way, Environment>>& runs) {
   // The complex eigenvalue testers keep over 100 MB on their stack.
   Command command{.argv = {"sh", "-c", "ulimit -s $(ulimit -Hs); exec \"$0\"",
@@ -62,6 +78,11 @@ void expect_no_new_failure(const Tester& tester, const std::vector<std::pair<Way
     const Recorded run = record(way, command);
     std::vector<std::string> lost;
     std::ranges::set_difference(expected, passes_in(run.out), std::back_inserter(lost));
+    if (!lost.empty() && fails_only_by_refusals_to_reorder(run.out)) {
+      std::erase_if(lost, [](const std::string& line) {
+        return std::regex_search(line, std::regex("for [SDCZ](ES|SX) "));
+      });
+    }
     EXPECT_THAT(lost, testing::IsEmpty()) << run;
     EXPECT_GT(run.report.calls({.backend = env.empty() ? "" : env.at("SHUNT_POLICY")}), 0) << run.report;
   }
@@ -73,7 +94,8 @@ using QuickLapack = testing::TestWithParam<Tester>;
 INSTANTIATE_TEST_SUITE_P(, QuickLapack,
                          testing::Values(Tester{"xlintstd", "dtest", {"GE", "PO", "PP", "TR", "QR"}},
                                          Tester{"xlintstc", "ctest", {"GE", "PO"}}, Tester{"xeigtstd", "sep"},
-                                         Tester{"xeigtstd", "nep"}, Tester{"xlintstds", "dstest"}),
+                                         Tester{"xeigtstd", "nep"}, Tester{"xeigtstd", "dgd"},
+                                         Tester{"xlintstds", "dstest"}),
                          testing::PrintToStringParamName());
 
 TEST_P(QuickLapack, FailsNothingThatTheHostPasses) {
@@ -101,7 +123,10 @@ using LongLapack = testing::TestWithParam<Tester>;
 INSTANTIATE_TEST_SUITE_P(, LongLapack, testing::ValuesIn(all_testers()), testing::PrintToStringParamName());
 
 TEST_P(LongLapack, FailsNothingThatTheHostPasses) {
-  expect_no_new_failure(GetParam(), {{Way::preloaded, {}}, {Way::drop_in, all_native}});
+  // Those of gebak pass only strided vectors, for which there is no native kernel.
+  const bool has_native_calls = GetParam().input.substr(1) != "bak";
+  expect_no_new_failure(
+      GetParam(), {{Way::preloaded, {}}, {Way::drop_in, has_native_calls ? all_native : Environment{}}});
 }
 
 }  // namespace

@@ -51,6 +51,13 @@ TEST_P(Inner, CallsOfASchurDriverArePlannedWithoutTrials) {
   EXPECT_THAT(run.report.backends({.routine = "dgemm", .nested = true}), Contains(Not("host"))) << run.report;
 }
 
+TEST_P(Inner, CallsOfASmallSchurDriverAreRecordedAndLeftToTheHost) {
+  const Command command{.argv = steps("repeats", "spectra 100 3"), .env = {{"SHUNT_POLICY", "native"}}};
+  const Recorded run = record(GetParam(), command, reference_host());
+  EXPECT_GT(run.report.calls({.routine = "dgemm", .nested = true}), 0) << run.report;
+  EXPECT_EQ(run.report.calls({.backend = "native"}), 0) << run.report;
+}
+
 TEST_P(Inner, VectorCallsAreMergedInALargeReportAndStillCounted) {
   const auto report = [](const char* words) {
     return record(GetParam(), {.argv = steps("calls", words), .env = {{"SHUNT_POLICY", "host"}}},
