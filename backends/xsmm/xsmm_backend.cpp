@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backends/shortcut.hpp"
 #include "backends/xsmm/kernels.hpp"
 #include "backends/xsmm/operands.hpp"
 
@@ -41,14 +42,6 @@ template <Precision P>
   alignas(64) Real<P> product[scratch_bytes / sizeof(Real<P>)];
   kernel.code.bare(call.a.data, call.b.data, product);
   add_to_output(call, product, is_zero(call.beta, P));
-}
-
-template <Precision P>
-void run_few_rows(const Kernel& kernel, const Call& call, Memo& memo) {
-  using Scalar = const Loose<Real<P>>;
-  memo.shortcut = &kernel.code;
-  kernel.code.scaled(call.a.data, call.b.data, call.c.data, kernel.code.bare, call.n, call.c.ld,
-                     *static_cast<Scalar*>(call.alpha), *static_cast<Scalar*>(call.beta));
 }
 
 // Leading dimensions, in real numbers.
@@ -98,7 +91,9 @@ class XsmmBackend final : public Backend {
     if (!rearranges && is_scaled(call, P) && call.m * call.n * sizeof(Real<P>) <= scratch_bytes) {
       const Kernel* kernel = kernel_for(plan, call, {call.a.ld, call.b.ld, call.m}, false, memo);
       if (kernel == nullptr) return false;
-      kernel->code.scaled != nullptr ? run_few_rows<P>(*kernel, call, memo) : run_aside<P>(*kernel, call);
+      if (kernel->code.scaled == nullptr) return run_aside<P>(*kernel, call), true;
+      memo.shortcut = &kernel->code;
+      take_scaled<P>(kernel->code, call);
       return true;
     }
     if (copies && copy_bytes(call, P) > scratch_bytes) return false;

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "backends/shortcut.hpp"
 #include "policy/choose/shape_class.hpp"
 #include "shim/arch/registers.hpp"
 #include "shim/dispatch/request.hpp"
@@ -196,10 +197,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     const Call& call = arguments.call;
     if (!is_ordinary(call) || !is_scaled(call, precision)) [[unlikely]]
       return run_again(values...);
-    const Shortcut& shortcut = *this_thread->repeating->repeat.shortcut;
-    using Scalar = const Loose<Real<precision>>;
-    shortcut.scaled(call.a.data, call.b.data, call.c.data, shortcut.bare, call.n, call.c.ld,
-                    *static_cast<Scalar*>(call.alpha), *static_cast<Scalar*>(call.beta));
+    take_scaled<precision>(*this_thread->repeating->repeat.shortcut, call);
   }
 
   [[gnu::always_inline]] static bool has_short_way(const Slot& slot) {
