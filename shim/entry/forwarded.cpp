@@ -12,8 +12,8 @@
 
 namespace shunt {
 
-// Up to this order OpenBLAS finds the same eigenvalues, bit for bit, with and without vectors. That needs
-// sums whose order does not depend on an operand's size, and those of Shunt's plans do.
+// Up to this order OpenBLAS finds the same eigenvalues, bit for bit, with and without vectors. Shunt's
+// plans would not, since the order of their sums depends on the operands' sizes.
 constexpr int64_t largest_kept_order = 128;
 
 // Both registers in which a function can return its value.

@@ -32,7 +32,7 @@ bool find_object(Visit visit) {
                          &visit) != 0;
 }
 
-// Or is the same.
+// True too if they are the same object.
 bool was_loaded_before(const link_map* object, const link_map* other) {
   bool first = false;
   find_object([&](const dl_phdr_info& info) {
