@@ -6,7 +6,7 @@ SHAPE_LISTS := $(patsubst tools/bench/lists/%,$(BUILD)/share/shunt/%,$(wildcard 
 WORKER_SOURCES := $(call sources_in,tools/bench/worker)
 SPARSE_WORKER_SOURCES := $(call sources_in,tools/bench/sparse/worker)
 COMMAND_SOURCES := $(filter-out $(WORKER_SOURCES) $(SPARSE_WORKER_SOURCES) tools/gpu_check/% \
-  tools/schedule/module/%,$(call sources_in,tools))
+  tools/schedule/module/% tools/plugin/%,$(call sources_in,tools))
 PRODUCTS += $(COMMAND) $(BENCH_WORKER) $(SPARSE_WORKER) $(SHAPE_LISTS)
 
 .PHONY: tools
@@ -35,3 +35,5 @@ $(BUILD)/share/shunt/%.txt: tools/bench/lists/%.txt
 
 include tools/schedule/build.mk
 include tools/model/build.mk
+include tools/compile/build.mk
+include tools/plugin/build.mk

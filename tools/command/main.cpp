@@ -11,6 +11,7 @@
 #include "tools/bench/bench.hpp"
 #include "tools/bench/sparse/generated.hpp"
 #include "tools/command/failure.hpp"
+#include "tools/compile/compile.hpp"
 #include "tools/explain/explain.hpp"
 #include "tools/launch/run.hpp"
 #include "tools/model/model.hpp"
@@ -346,6 +347,7 @@ int dispatch(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace shunt::tools;
   try {
+    compile_if_asked(argc, argv);
     const int status = dispatch(argc, argv);
     if (std::fflush(stdout) != 0) throw Failure("cannot write the output: {}", std::strerror(errno));
     return status;

@@ -1,5 +1,5 @@
-// The plugin's passes. They run in this order at the pipeline's early simplification, at every -O level, before
-// LLVM has inlined, unrolled or rotated anything. Each says whether it changed the module.
+// The plugin's passes. They run in this order at the pipeline's early simplification, at every -O level,
+// before LLVM has inlined, unrolled or rotated anything. Each says whether it changed the module.
 #pragma once
 
 #include <llvm/IR/PassManager.h>
