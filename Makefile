@@ -94,6 +94,7 @@ run-lint:
 	@mkdir -p $(BUILD)
 	@echo $(call linted,*.cpp *.hpp *.h) | xargs -r clang-format-14 --dry-run --Werror
 	@shellcheck .ci/run $(call linted,*.sh)
-	@$(call tidy,tools/setup/precompiled.hpp,$(filter-out $(GTEST_SOURCES),$(call linted,*.cpp)))
+	@$(call tidy,tools/setup/precompiled.hpp,$(filter-out $(GTEST_SOURCES) $(PLUGIN_SOURCES),$(call linted,*.cpp)))
+	@$(call tidy,tools/plugin/precompiled.hpp,$(filter $(PLUGIN_SOURCES),$(call linted,*.cpp)))
 	@$(call tidy,tests/support/precompiled.hpp,$(filter $(GTEST_SOURCES),$(call linted,*.cpp)))
 	@echo "lint: clean"

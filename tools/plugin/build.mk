@@ -4,6 +4,7 @@ HAS_LLVM := $(if $(IS_CROSS),,$(wildcard $(LLVM_INCLUDE)/llvm/Passes/PassPlugin.
 PLUGIN := $(PRIVATE)/plugin.so
 PLUGIN_SOURCES := $(call sources_in,tools/plugin)
 LLVM_FLAGS := -isystem $(LLVM_INCLUDE) -DNDEBUG
+LINT_FLAGS += -isystem $(LLVM_INCLUDE)
 # Most of its time is spent inside LLVM. More optimisation or debugging information only slows the build.
 PLUGIN_FLAGS = $(COMPILE_FLAGS) $(LLVM_FLAGS) -O1 -g0
 
