@@ -66,7 +66,7 @@ void check_runs(const std::string& file, const std::vector<std::string>& flags) 
 class CorpusFile : public PluginTest, public testing::WithParamInterface<std::string> {};
 
 TEST_P(CorpusFile, IsScannedAsMarked) {
-  const std::string file = GetParam();
+  const std::string& file = GetParam();
   const Outcome outcome =
       run({.argv = {built("bin/shunt"), "scan", "--json", corpus_path(file), "--", "-O2"}});
   ASSERT_EQ(outcome.status, 0) << outcome;
