@@ -20,11 +20,14 @@ $(BUILD)/obj/generated/%.S: $(GENERATE) $(wildcard shim/symbols/*.txt)
 $(BUILD)/obj/generated/%.o: $(BUILD)/obj/generated/%.S
 	@$(CXX) -Ishim/arch/$(ARCH) -MMD -MP -c $< -o $@
 
+# Only libshunt.so serves the compiler plugin.
+LOOP_FRONT := shim/front/loop_api.cpp backends/machine/launcher.cpp
+
 # What the fronts share with the engine needs only libc. The rest lies under calls to the program's handlers.
 LIBC_ONLY_OBJECTS := $(call objects_of,shim/host/lookup.cpp shim/host/system_hosts.cpp \
   backends/system/loader.cpp backends/system/log.cpp $(call sources_in,shim/batch))
 $(LIBC_ONLY_OBJECTS) $(call objects_of,$(call sources_in,shim/entry) shim/dispatch/request.cpp \
-  shim/host/handlers.cpp shim/defer/region.cpp shim/defer/batches.cpp shim/front/sparse_api.cpp \
+  shim/host/handlers.cpp shim/defer/region.cpp shim/defer/batches.cpp $(LOOP_FRONT) shim/front/sparse_api.cpp \
   $(addprefix shim/sparse/,call.cpp cholmod.cpp entries.cpp products.cpp mkl/old_routines.cpp)): COMPILE_FLAGS += -fno-exceptions -fasynchronous-unwind-tables
 # The entry points rely on tail calls.
 $(call objects_of,$(call sources_in,shim/entry)): COMPILE_FLAGS += -O2 -foptimize-sibling-calls -fno-sanitize=all
@@ -41,7 +44,8 @@ link_front = mkdir -p $(@D) && echo "  LD  $@" && $(LINK_LIBC_ONLY) -Wl,-soname,
 FRONT_OBJECTS := $(LIBC_ONLY_OBJECTS) $(call objects_of,shim/front/sparse_api.cpp)
 DROP_IN_OBJECTS := $(BUILD)/obj/shim/front/drop_in.o $(FRONT_OBJECTS)
 
-$(BUILD)/lib/libshunt.so.1: $(BUILD)/obj/generated/preload.o $(BUILD)/obj/shim/front/preload.o $(FRONT_OBJECTS)
+$(BUILD)/lib/libshunt.so.1: $(BUILD)/obj/generated/preload.o $(BUILD)/obj/shim/front/preload.o $(FRONT_OBJECTS) \
+  $(call objects_of,$(LOOP_FRONT))
 	@$(call link_front,$(@F))
 
 # The drop-ins need each other, so that the real liblapack.so.3 cannot take its name first. An empty library
@@ -61,8 +65,8 @@ $(BUILD)/lib/libshunt.so: $(BUILD)/lib/libshunt.so.1
 $(BUILD)/lib/shunt/libblas.so $(BUILD)/lib/shunt/liblapack.so: %: %.3
 	@ln -sf $(<F) $@
 
-ENGINE_SOURCES := $(call sources_in,shim/batch shim/defer shim/dispatch shim/engine shim/entry shim/host shim/sparse) \
-  shim/arch/$(ARCH)/switch_stack.S
+ENGINE_SOURCES := $(call sources_in,shim/batch shim/defer shim/dispatch shim/engine shim/entry shim/host shim/loop \
+  shim/sparse) shim/arch/$(ARCH)/switch_stack.S
 $(PRIVATE)/engine.so: $(call objects_of,$(ENGINE_SOURCES)) $(BUILD)/obj/generated/engine.o $(CORE_ARCHIVES) shim/engine/exports.map
 	@mkdir -p $(@D)
 	@echo "  LD  $@"

@@ -1,8 +1,8 @@
 #include "backends/gpu/level3.hpp"
 
-#include "backends/gpu/plain_loops.hpp"
 #include "backends/gpu/trouble.hpp"
 #include "backends/routine/check.hpp"
+#include "backends/routine/plain_loops.hpp"
 #include "backends/split/tiles.hpp"
 
 namespace shunt::gpu {

@@ -28,6 +28,7 @@ Places places_of(const Call& call) {
     places[2].triangle = call.uplo;
   } else if (args.has(Arg::lda) && !is_banded && call.job != 'V') {
     places[0].triangle = call.uplo;
+    places[0].lacks_diagonal = !is_lapack && call.diag == 'U';
   }
 
   if (args.has(Arg::values)) {

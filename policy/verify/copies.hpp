@@ -7,6 +7,7 @@
 
 #include "backends/routine/fields.hpp"
 #include "backends/routine/fortran_call.hpp"
+#include "backends/routine/plain_loops.hpp"
 
 namespace shunt {
 
@@ -17,13 +18,16 @@ struct Place {
   bool is_written = false;
   char triangle = 0;  // 'U' or 'L' if the other one is none of the call's business
   int64_t parts = 1;  // of an element
+  bool lacks_diagonal = false;
 
   // Calls `visit` with the index in a copy, that in the program's array, and the length of each run.
   template <class Visit>
   void for_each_run(Visit visit) const {
     for (int64_t j = 0; j < columns && rows > 0; ++j) {
-      const int64_t begin = triangle == 'L' ? j * parts : 0, end = triangle == 'U' ? (j + 1) * parts : rows;
-      visit(j * rows + begin, j * pitch + begin, end - begin);
+      const int64_t gap = lacks_diagonal ? parts : 0;
+      const int64_t begin = triangle == 'L' ? j * parts + gap : 0,
+                    end = triangle == 'U' ? (j + 1) * parts - gap : rows;
+      if (begin < end) visit(j * rows + begin, j * pitch + begin, end - begin);
     }
   }
 };
@@ -70,6 +74,7 @@ struct Copies {
                       is_vector ? (operands[i]->ld < 0 ? -1 : 1) : places[i].rows / places[i].parts};
     }
     call.result = arrays[3].data();
+    if (function == nullptr) return run_by_plain_loops(call);
     if (call.operation().level != Level::lapack) return call_fortran(function, call);
     LapackArguments more = *call.lapack;
     std::vector<T> work((more.work.size + 1) * places[0].parts), rwork(more.rwork.size + 1);

@@ -15,7 +15,7 @@ bool can_rehearse(const Routine& routine);
 class Rehearsal {
  public:
   // Copies the operands of a call that has not run yet. `host_function` is as `call_fortran` takes it,
-  // and will round and flush to zero as the caller's `modes` say.
+  // or null for plain loops. It will round and flush to zero as the caller's `modes` say.
   static std::unique_ptr<Rehearsal> of(const Call& call, void* host_function, FloatState modes);
   virtual ~Rehearsal() = default;
 

@@ -59,4 +59,17 @@ inline void resume_regions(ThreadState& thread, Suspension suspension) {
   thread.context |= suspension.tag;
 }
 
+// For work that cannot be queued: what is queued runs first, and the work's own calls run at once.
+template <class Work>
+[[gnu::always_inline]] inline auto outside_regions(ThreadState& thread, Work work) {
+  if (!is_deferring(thread)) [[likely]]
+    return work();
+  complete_queue(thread);
+  const Suspension suspension = suspend_regions(thread);
+  const auto result = work();
+  resume_regions(thread, suspension);
+  follow_queue(thread);
+  return result;
+}
+
 }  // namespace shunt

@@ -8,6 +8,7 @@
 #include "shim/dispatch/books.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/host/fortran_function.hpp"
+#include "shim/host/loop_host.hpp"
 
 namespace shunt {
 
@@ -49,10 +50,9 @@ Audit* begin_audit(ThreadState& thread, const Slot& slot, const Request& request
   Audit* audit = nullptr;
   as_bookkeeping(thread, [&] {
     try {
-      void* function = is_drawn(runtime->verified_share())
-                           ? fortran_function(binding, request.symbol, *request.call->routine)
-                           : nullptr;
-      if (function != nullptr)
+      if (!is_drawn(runtime->verified_share())) return;
+      void* function = fortran_function(binding, request.symbol, *request.call->routine);
+      if (function != nullptr || is_of_loop(request.symbol))
         audit = new Audit{plan, request.call, Rehearsal::of(*request.call, function, modes)};
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // Without memory for the copies, the call goes unchecked.

@@ -7,6 +7,7 @@
 #include "shim/dispatch/fork_gate.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/entry/entries.hpp"
+#include "shim/loop/api.hpp"
 
 namespace shunt {
 namespace {
@@ -35,7 +36,8 @@ constexpr Engine functions{target,
                            [](int threads) noexcept { return runtime->set_threads(threads); },
                            begin_region,
                            end_region,
-                           &sparse_api};
+                           &sparse_api,
+                           &loop_api};
 
 // Reads settings and looks for files. It must not use the loader, whose lock a waiting thread may hold.
 bool start(int64_t loaded_ns) try {

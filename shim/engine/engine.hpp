@@ -6,6 +6,8 @@
 
 namespace shunt {
 
+struct LoopApi;
+
 struct Engine {
   // Where calls of an exported name go from now on.
   void* (*target)(const char* name) noexcept;
@@ -20,6 +22,7 @@ struct Engine {
   shunt_status (*defer_begin)() noexcept;
   shunt_status (*defer_end)() noexcept;
   const SparseApi* sparse;
+  const LoopApi* loops;
 };
 
 // In a front: opens the engine if need be. Null if that fails.

@@ -13,6 +13,7 @@
 #include "backends/system/log.hpp"
 #include "shim/batch/batch.hpp"
 #include "shim/engine/engine.hpp"
+#include "shim/loop/api.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -52,6 +53,7 @@ void attach() {
     problem = start != nullptr ? "out of memory" : dlerror();
     if (start != nullptr) attached = start(&front, loaded_ns != 0 ? loaded_ns : now_ns());
   }
+  if constexpr (!SHUNT_IS_DROP_IN) settle_loop_debt(attached != nullptr);
   if (attached == nullptr && !shunt_engine_is_missing.exchange(true)) {
     log(LogLevel::error, "calls go straight to the host library: %s: %s", path.data(), problem);
   }

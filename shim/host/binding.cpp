@@ -13,6 +13,7 @@
 #include "backends/system/log.hpp"
 #include "shim/dispatch/fork_gate.hpp"
 #include "shim/host/lookup.hpp"
+#include "shim/host/loop_host.hpp"
 
 namespace shunt {
 namespace {
@@ -75,10 +76,20 @@ const Host* host_of(const link_map* object) {
   return known != nullptr && known->has_plain_integers ? &known->host : nullptr;
 }
 
+const Host* loop_host(const link_map* caller) {
+  static const Host host{
+      .vendor = Vendor::reference, .asked_threads = threads_asked_by_environment(), .is_serial = true};
+  // Most programs have no OpenMP, and each search for it takes the loader's lock.
+  static constinit std::atomic<const link_map*> last_caller{nullptr};
+  if (last_caller.exchange(caller) != caller) find_openmp_runtime(caller);
+  return &host;
+}
+
 }  // namespace
 
 Binding bind(const void* site, const Symbol& symbol) noexcept {
   const link_map* caller = object_at(site);
+  if (is_of_loop(symbol)) return {nullptr, loop_host(caller)};
   const size_t name_hash = std::hash<std::string_view>{}(caller != nullptr ? caller->l_name : "");
   GrowingList<KnownBinding>& list = bindings[(name_hash + symbol.id) % bindings.size()];
   const KnownBinding* known = list.find([&](const KnownBinding& each) {

@@ -23,14 +23,7 @@ Returned enter_sparse(SparseCall& call, const void* site, const SparseSymbol* sy
     call.is_hosts_own = (context & tag::inside_blas) != 0;
     return bind_and_serve();
   };
-  if (!is_deferring(*thread)) [[likely]]
-    return in_frame();
-  complete_queue(*thread);
-  const Suspension suspension = suspend_regions(*thread);
-  const Returned result = in_frame();
-  resume_regions(*thread, suspension);
-  follow_queue(*thread);
-  return result;
+  return outside_regions(*thread, in_frame);
 }
 
 void with_enough_stack(const SparseCall& call, sparse::Callback<void()> work) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backends/routine/stages.hpp"
+#include "shim/host/loop_host.hpp"
 #include "shim/sparse/routines.hpp"
 #include "shim/symbols/symbol.hpp"
 
@@ -48,7 +49,7 @@ ForwardedRoutine describe(std::string pattern, const std::string& name, size_t i
       .stage = stage != stages.end() ? static_cast<uint8_t>(stage - stages.begin()) : absent,
       .inside = settled ? Inside::settled : Inside::planned,
       .name = {}};
-  if (name.size() >= routine.name.size() || id >> symbol_id_bits != 0)
+  if (name.size() >= routine.name.size() || id >= loop_symbol_id)
     throw std::runtime_error("no room for " + name);
   name.copy(routine.name.data(), name.size());
   size_t flags = 0;

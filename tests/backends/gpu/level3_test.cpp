@@ -4,8 +4,8 @@
 
 #include "backends/gpu/balance.hpp"
 #include "backends/gpu/copiers.hpp"
-#include "backends/gpu/plain_loops.hpp"
 #include "backends/gpu/tiling.hpp"
+#include "backends/routine/plain_loops.hpp"
 #include "tests/backends/gpu/on_double.hpp"
 
 namespace shunt::test {
@@ -230,7 +230,7 @@ TEST(GpuTiling, ThePlainLoopsFinishEveryRoutine) {
       const gpu::Tiling tiling(call, 4096, 20'000);
       for (int64_t block = 0; block < tiling.blocks(); ++block) {
         for (int64_t step = 0; step < tiling.steps(block); ++step)
-          gpu::run_by_plain_loops(tiling.step(block, step));
+          run_by_plain_loops(tiling.step(block, step));
       }
       return true;
     });

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "backends/defer/stay.hpp"
-#include "backends/gpu/plain_loops.hpp"
+#include "backends/routine/plain_loops.hpp"
 #include "tests/backends/gpu/on_double.hpp"
 
 namespace shunt::test {
@@ -32,19 +32,19 @@ class Residence : public OnDouble {
   // Runs the calls, but for those in `on_cpu`, through a stay. Says how many the card completed.
   int check(const std::vector<Call>& calls, const std::set<uint32_t>& on_cpu = {}) {
     fill();
-    for (const Call& call : calls) gpu::run_by_plain_loops(call);
+    for (const Call& call : calls) run_by_plain_loops(call);
     const std::vector<double> expected = numbers;
     fill();
     std::vector<uint32_t> taken, departed;
     int completed = 0;
     auto stay = dynamic_cast<Keeper&>(*gpu).begin_stay(1e9, 1, [&](uint32_t ticket, bool done) {
       departed.push_back(ticket);
-      done ? void(++completed) : gpu::run_by_plain_loops(calls[ticket]);
+      done ? void(++completed) : run_by_plain_loops(calls[ticket]);
     });
     for (uint32_t i = 0; i < calls.size(); ++i) {
       if (on_cpu.contains(i)) {
         stay->yield_to(calls[i]);
-        gpu::run_by_plain_loops(calls[i]);
+        run_by_plain_loops(calls[i]);
       } else {
         taken.push_back(i);
         stay->take(calls[i], i);

@@ -1,0 +1,28 @@
+// Whether the views of a nest lie as their roles demand.
+#pragma once
+
+#include <span>
+
+#include "backends/loop/view.hpp"
+
+namespace shunt::loop {
+
+// All the bytes of a view without a table: runs of `bytes`, from `low` on, at strides that are not negative.
+struct Footprint {
+  uintptr_t low, high;  // `high` is past the end
+  std::array<uint64_t, 2> stride,
+      reach;  // a reach is the stride times the extent less 1, and 0 with its stride
+  uint64_t bytes;
+};
+
+// False if an extent is below 1, or the addresses would wrap.
+bool find_footprint(const View& view, uint64_t element_bytes, Footprint& footprint);
+
+// Exact for blocks of one matrix, and for interleaved arrays. Where it cannot tell, they do.
+bool may_overlap(const Footprint& one, const Footprint& other);
+
+// Whether no written view overlaps itself, another view that is not covered, or a table. Of the lines of a
+// table, only those in the view's part count. False too if memory runs out.
+bool lie_apart(std::span<const View> views, const Role* roles, const Part* parts) noexcept;
+
+}  // namespace shunt::loop

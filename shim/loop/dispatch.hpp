@@ -1,0 +1,16 @@
+// The way of a call that stands for a program's own loop.
+#pragma once
+
+#include "backends/loop/abi.hpp"
+#include "backends/routine/call.hpp"
+
+namespace shunt::loop {
+
+// False inside another call of Shunt's, and where a floating-point trap is enabled: the program then relies
+// on the order of its own operations. If true, the thread has its state, and no deferred call is outstanding.
+bool may_replace_loops() noexcept;
+
+// Completes a valid call. `site` lies in the program's object, and stands for the loop.
+void dispatch(const void* site, const Call& call) noexcept;
+
+}  // namespace shunt::loop
