@@ -44,8 +44,9 @@ link_front = mkdir -p $(@D) && echo "  LD  $@" && $(LINK_LIBC_ONLY) -Wl,-soname,
 FRONT_OBJECTS := $(LIBC_ONLY_OBJECTS) $(call objects_of,shim/front/sparse_api.cpp)
 DROP_IN_OBJECTS := $(BUILD)/obj/shim/front/drop_in.o $(FRONT_OBJECTS)
 
-$(BUILD)/lib/libshunt.so.1: $(BUILD)/obj/generated/preload.o $(BUILD)/obj/shim/front/preload.o $(FRONT_OBJECTS) \
+PRELOAD_OBJECTS := $(BUILD)/obj/generated/preload.o $(BUILD)/obj/shim/front/preload.o $(FRONT_OBJECTS) \
   $(call objects_of,$(LOOP_FRONT))
+$(BUILD)/lib/libshunt.so.1: $(PRELOAD_OBJECTS)
 	@$(call link_front,$(@F))
 
 # The drop-ins need each other, so that the real liblapack.so.3 cannot take its name first. An empty library

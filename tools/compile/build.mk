@@ -6,8 +6,7 @@ $(COMPILER_NAMES): | $(COMMAND)
 # libshunt.so under its own SONAME, but without the BLAS: the linker takes those routines from wherever it
 # would have without Shunt. It is never loaded.
 LINK_STUB := $(PRIVATE)/link-stub.so
-$(LINK_STUB): $(BUILD)/obj/generated/preload.o $(BUILD)/obj/shim/front/preload.o $(FRONT_OBJECTS) \
-  | tools/compile/link_stub.map
+$(LINK_STUB): $(PRELOAD_OBJECTS) | tools/compile/link_stub.map
 	@$(call link_front,libshunt.so.1) -s -Wl,--version-script=$|
 
 COMPILER_FILES := $(COMPILER_NAMES) $(LINK_STUB)
