@@ -15,9 +15,9 @@ struct Source {
 };
 
 // How an operand lies in memory. Element (i, j) is at base + i * stride[0] + j * stride[1], in bytes. With a
-// `table`, `base` is an offset, and is added to the pointer at table + i * table_stride[0] + j * table_stride[1].
-// At most one table_stride is not 0, and the stride beside it is 0. A vector has an extent[1] of 1, and a scalar
-// has both. No extent is below 1. Strides can be anything at all.
+// `table`, `base` is an offset, and is added to the pointer at table + i * table_stride[0] + j *
+// table_stride[1]. At most one table_stride is not 0, and the stride beside it is 0. A vector has an
+// extent[1] of 1, and a scalar has both. No extent is below 1. Strides can be anything at all.
 struct View {
   intptr_t base;
   std::array<int64_t, 2> extent, stride;
@@ -46,7 +46,8 @@ inline constexpr uint8_t out_of_place = 8;   // trmm and trmv: C = beta C + alph
 inline constexpr int8_t no_view = -1;
 
 // One call. `routine` is a name of the routine table without its precision, which is s or d as C's elements
-// have 4 or 8 bytes. The views are in the orientation of these formulas, so no step has a side or a transpose:
+// have 4 or 8 bytes. The views are in the orientation of these formulas, so no step has a side or a
+// transpose:
 //
 //   gemm   C = beta C + alpha A B             gemv  c = beta c + alpha A b
 //   symm   the same, from A's triangle        symv  the same, from A's triangle
@@ -57,9 +58,10 @@ inline constexpr int8_t no_view = -1;
 //   dot    c = beta c + alpha a' b            axpy  c = c + alpha a             scal  c = alpha c
 //   csr_mv c[i] = beta c[i] + alpha sum of A[p] b[column[p]] for p from starts[i] up to starts[i + 1]
 //
-// For csr_mv, `starts` has one more element than c. The views `a` and `columns` have the address of p = 0, and
-// `b` that of column 0, whether or not those exist. Their extents and roles' uses mean nothing: the runtime finds
-// what is reached, and checks it. Both arrays of integers are taken as signed, and a negative one is declined.
+// For csr_mv, `starts` has one more element than c. The views `a` and `columns` have the address of p = 0,
+// and `b` that of column 0, whether or not those exist. Their extents and roles' uses mean nothing: the
+// runtime finds what is reached, and checks it. Both arrays of integers are taken as signed, and a negative
+// one is declined.
 struct Step {
   const char* routine;
   const char* name;  // the operator that was recognised, for reports
@@ -98,12 +100,17 @@ bool shunt_loop_begin(shunt::loop::Run* run, const shunt::loop::Site* site, cons
 void shunt_loop_step(shunt::loop::Run* run, int32_t step, double alpha, double beta) noexcept;
 void shunt_loop_end(shunt::loop::Run* run) noexcept;
 
-// Stands before flang's _FortranAMatmul* or, if `is_transposed`, _FortranAMatmulTranspose*, and takes its three
-// descriptors. If true, it has allocated and filled the result as they would.
+// Stands before flang's _FortranAMatmul* or, if `is_transposed`, _FortranAMatmulTranspose*, and takes its
+// three descriptors. If true, it has allocated and filled the result as they would.
 bool shunt_loop_matmul(const shunt::loop::Source* source, void* result, const void* a, const void* b,
                        bool is_transposed) noexcept;
 
-// Not 0 while a report is wanted. Then shunt_probe is called right before each of the program's own BLAS calls.
+// Begins a deferred region, unless it could not gain or one of the `routines` that it calls is not Shunt's,
+// and so would not wait for the queue. After true, the program calls shunt_defer_end.
+bool shunt_region_begin(const void* const* routines, int32_t count) noexcept;
+
+// Not 0 while a report is wanted. Then shunt_probe is called right before each of the program's own BLAS
+// calls.
 extern int32_t shunt_probes_wanted;
 void shunt_probe(const shunt::loop::Source* source) noexcept;
 }

@@ -119,6 +119,17 @@ shunt_status begin_region() noexcept {
   return SHUNT_OK;
 }
 
+bool begin_region_if_useful(const void* site) noexcept {
+  if (this_thread != nullptr && this_thread->open_regions > 0) return false;
+  bool has_helpers = false;
+  between_forks([&] {
+    static constexpr Symbol any_of_blas = symbol_of(*find_routine("dgemm"), Abi::fortran);
+    const Host* host = bind(site, any_of_blas).host;
+    has_helpers = host != nullptr && !runtime->saves_cpu() && runtime->situation(*host, true).threads > 1;
+  });
+  return has_helpers && begin_region() == SHUNT_OK;
+}
+
 shunt_status end_region() noexcept {
   ThreadState* thread = this_thread;
   if (thread == nullptr || thread->open_regions + thread->suspended_regions == 0) {

@@ -10,6 +10,9 @@ namespace shunt {
 shunt_status begin_region() noexcept;
 shunt_status end_region() noexcept;
 
+// For the compiler plugin. Begins none inside another, or where the calls at `site` would have one thread.
+bool begin_region_if_useful(const void* site) noexcept;
+
 // For a thread that is ending.
 void close_regions(ThreadState& thread) noexcept;
 

@@ -36,6 +36,7 @@ constexpr Engine functions{target,
                            [](int threads) noexcept { return runtime->set_threads(threads); },
                            begin_region,
                            end_region,
+                           begin_region_if_useful,
                            &sparse_api,
                            &loop_api};
 

@@ -21,6 +21,7 @@ struct Engine {
   shunt_status (*set_threads)(int threads) noexcept;
   shunt_status (*defer_begin)() noexcept;
   shunt_status (*defer_end)() noexcept;
+  bool (*begin_region_if_useful)(const void* site) noexcept;
   const SparseApi* sparse;
   const LoopApi* loops;
 };

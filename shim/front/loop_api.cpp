@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "backends/machine/job.hpp"
+#include "backends/system/loader.hpp"
 #include "backends/system/text.hpp"
 #include "shim/engine/engine.hpp"
 #include "shim/loop/api.hpp"
@@ -64,3 +65,12 @@ void shunt_loop_step(Run* run, int32_t step, double alpha, double beta) noexcept
 }
 
 void shunt_loop_end(Run* run) noexcept { shunt::loops.load()->end(run); }
+
+bool shunt_region_begin(const void* const* routines, int32_t count) noexcept {
+  const link_map* own = shunt::object_at(&shunt::loops);
+  for (int32_t i = 0; i < count; ++i) {
+    if (shunt::object_at(routines[i]) != own) return false;
+  }
+  const shunt::Engine* opened = shunt::engine();
+  return opened != nullptr && opened->begin_region_if_useful(__builtin_return_address(0));
+}
