@@ -19,7 +19,7 @@ $(call objects_of,$(PLUGIN_SOURCES)): $(BUILD)/obj/%.o: %.cpp | $(LLVM_HEADERS).
 	@echo "  CXX $<"
 	@$(CXX) $(PLUGIN_FLAGS) -include $(LLVM_HEADERS) -MMD -MP -c $< -o $@
 
-$(PLUGIN): $(call objects_of,$(PLUGIN_SOURCES)) tools/plugin/exports.map
+$(PLUGIN): $(call objects_of,$(PLUGIN_SOURCES) backends/defer/footprint.cpp) tools/plugin/exports.map
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
 	@$(CXX) -shared -Wl,--gc-sections,--version-script=tools/plugin/exports.map $(LDFLAGS) $(filter %.o,$^) -o $@

@@ -22,7 +22,7 @@ std::string path_of(const Place& place) {
 }
 
 std::string remark_text(const Finding& finding) {
-  std::string text = finding.kind == Kind::region ? "deferred region of " + finding.name : finding.name;
+  std::string text = finding.name;
   if (!finding.formula.empty()) text += (text.empty() ? "" : ": ") + finding.formula;
   if (!finding.domain.empty()) text += " for " + finding.domain;
   if (!finding.reason.empty()) text += (text.empty() ? "" : "; ") + ("left as written: " + finding.reason);
@@ -48,7 +48,6 @@ json::Value as_json(const Finding& finding) {
                       {"function", text(finding.place.function)},
                       {"file", text(path_of(finding.place))},
                       {"line", finding.place.line},
-                      {"column", finding.place.location ? finding.place.location.getCol() : 0},
                       {"formula", text(finding.formula)},
                       {"domain", text(finding.domain)},
                       {"layout", text(finding.layout)},

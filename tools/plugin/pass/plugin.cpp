@@ -64,7 +64,10 @@ class Stage : public PassInfoMixin<Stage> {
 
 void register_stages(PassBuilder& builder) {
   builder.registerPipelineEarlySimplificationEPCallback([](ModulePassManager& passes, OptimizationLevel) {
-    passes.addPass(Stage("shunt.replaced", {find_opt_outs, replace_loops}));
+    passes.addPass(Stage("shunt.replaced", {find_opt_outs, replace_loops, replace_matmuls}));
+  });
+  builder.registerOptimizerLastEPCallback([](ModulePassManager& passes, OptimizationLevel) {
+    passes.addPass(Stage("shunt.probed", {defer_calls, add_probes}));
   });
 }
 

@@ -1,0 +1,126 @@
+#include "tools/plugin/calls/region.hpp"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include <deque>
+
+#include "tools/plugin/calls/weak.hpp"
+
+namespace shunt::plugin {
+namespace {
+
+using namespace llvm;
+
+// Work is counted in the multiply-adds of level 3, about 20 to the nanosecond.
+constexpr std::array<int64_t, 3> work_of_multiply_add{4, 3, 1};
+constexpr int64_t least_call_work = 1500;
+constexpr int64_t least_region_work = 100'000;
+
+Value* size_of(IRBuilder<>& builder, const BlasCall& call, Arg role) {
+  Value* size = call.argument(role);
+  if (size->getType()->isPointerTy()) size = builder.CreateAlignedLoad(builder.getInt32Ty(), size, Align(1));
+  return builder.CreateSExtOrTrunc(size, builder.getInt64Ty());
+}
+
+// A routine of level L has L loops. Where it has fewer sizes, the least stands for the others.
+Value* work_of(IRBuilder<>& builder, const BlasCall& call) {
+  const auto level = static_cast<size_t>(call.operation().level);
+  SmallVector<Value*, 3> sizes;
+  for (const Arg role : {Arg::k, Arg::n, Arg::m}) {
+    if (call.operation().args.has(role) && sizes.size() <= level)
+      sizes.push_back(size_of(builder, call, role));
+  }
+  if (sizes.size() <= level)
+    sizes.push_back(builder.CreateBinaryIntrinsic(Intrinsic::smin, sizes.front(), sizes.back()));
+  Value* work = builder.getInt64(work_of_multiply_add.at(level));
+  for (Value* size : sizes) work = builder.CreateMul(work, size);
+  return work;
+}
+
+// Its variables are reset at each end, and so are ready whenever the region is entered.
+class Emitter {
+ public:
+  explicit Emitter(const Region& region)
+      : function_(*region.calls.front().instruction->getFunction()),
+        module_(*function_.getParent()),
+        builder_(&*function_.getEntryBlock().begin()),
+        is_open_(builder_.CreateAlloca(builder_.getInt1Ty())),
+        work_left_(builder_.CreateAlloca(builder_.getInt64Ty())) {
+    reset(least_region_work);
+    SmallSetVector<Constant*, 4> routines;
+    for (const BlasCall& call : region.calls)
+      routines.insert(cast<Constant>(call.instruction->getCalledOperand()));
+    routine_count_ = routines.size();
+    auto* type = ArrayType::get(builder_.getPtrTy(), routine_count_);
+    // It is writable, so that it is filled by the loader even in a program that is not relocatable.
+    routines_ = new GlobalVariable(module_, type, false, GlobalValue::PrivateLinkage,
+                                   ConstantArray::get(type, routines.getArrayRef()), "shunt.routines");
+  }
+
+  void open_before(const BlasCall& call) {
+    builder_.SetInsertPoint(call.instruction);
+    Value* work = work_of(builder_, call);
+    enter_if(builder_, builder_.CreateICmpSGE(work, builder_.getInt64(least_call_work)));
+    Value* left = builder_.CreateLoad(builder_.getInt64Ty(), work_left_);
+    enter_if(builder_, builder_.CreateICmpSGT(left, builder_.getInt64(settled)));
+    left = builder_.CreateSub(left, work);
+    builder_.CreateStore(left, work_left_);
+    Function* begin = weak_function(module_, "shunt_region_begin", builder_.getInt1Ty(),
+                                    {builder_.getPtrTy(), builder_.getInt32Ty()});
+    enter_if(builder_, builder_.CreateAnd(builder_.CreateICmpSLE(left, builder_.getInt64(settled)),
+                                          builder_.CreateIsNotNull(begin)));
+    builder_.CreateStore(builder_.CreateCall(begin, {routines_, builder_.getInt32(routine_count_)}),
+                         is_open_);
+  }
+
+  void close_before(Instruction* instruction, int64_t work_left) {
+    builder_.SetInsertPoint(instruction);
+    Value* was_open = builder_.CreateLoad(builder_.getInt1Ty(), is_open_);
+    reset(work_left);
+    enter_if(builder_, was_open);
+    builder_.CreateCall(weak_function(module_, "shunt_defer_end", builder_.getInt32Ty(), {}));
+  }
+
+  std::array<AllocaInst*, 2> variables() const { return {is_open_, work_left_}; }
+
+  // With no work left to wait for, the region has had its one chance to open.
+  static constexpr int64_t settled = 0;
+
+ private:
+  void reset(int64_t work_left) {
+    builder_.CreateStore(builder_.getFalse(), is_open_);
+    builder_.CreateStore(builder_.getInt64(work_left), work_left_);
+  }
+
+  Function& function_;
+  Module& module_;
+  IRBuilder<> builder_;
+  AllocaInst *is_open_, *work_left_;
+  GlobalVariable* routines_;
+  unsigned routine_count_;
+};
+
+}  // namespace
+
+void emit_regions(const std::vector<Region>& regions) {
+  if (regions.empty()) return;
+  std::deque<Emitter> emitters(regions.begin(), regions.end());
+  // One region's end may be the next one's first call, and has to come before that opens.
+  for (auto [region, emitter] : zip(regions, emitters)) {
+    for (Instruction* end : region.ends) emitter.close_before(end, least_region_work);
+    for (Instruction* stop : region.stops) emitter.close_before(stop, Emitter::settled);
+  }
+  std::vector<AllocaInst*> variables;
+  for (auto [region, emitter] : zip(regions, emitters)) {
+    for (const BlasCall& call : ArrayRef(region.calls).drop_back(region.is_loop ? 0 : 1))
+      emitter.open_before(call);
+    append_range(variables, emitter.variables());
+  }
+  DominatorTree dominators(*variables.front()->getFunction());
+  PromoteMemToReg(variables, dominators);
+}
+
+}  // namespace shunt::plugin
