@@ -12,6 +12,7 @@
 #include "tools/bench/sparse/generated.hpp"
 #include "tools/command/failure.hpp"
 #include "tools/compile/compile.hpp"
+#include "tools/compile/scan/scan.hpp"
 #include "tools/explain/explain.hpp"
 #include "tools/launch/run.hpp"
 #include "tools/model/model.hpp"
@@ -23,17 +24,20 @@
 namespace shunt::tools {
 namespace {
 
-// Where the program of `shunt run` starts in `argv`, and where Shunt's own arguments end. The program's
-// arguments are kept from CLI11, which gives a meaning to words such as "[a,b]", "++" and a second "--".
+// Where the program of `shunt run` or the flags of `shunt scan` start in `argv`, and where Shunt's own
+// arguments end. What follows is kept from CLI11, which gives a meaning to words such as "[a,b]", "++" and a
+// second "--".
 struct Split {
   int own_end, program;
 };
 
 Split split_at_program(int argc, char** argv) {
-  if (argc < 2 || std::string_view(argv[1]) != "run") return {argc, argc};
+  const std::string_view command = argc < 2 ? "" : argv[1];
+  if (command != "run" && command != "scan") return {argc, argc};
   for (int i = 2; i < argc; ++i) {
     const std::string_view word = argv[i];
     if (word == "--") return {i, i + 1};
+    if (command == "scan") continue;
     if (!word.starts_with('-')) return {i, i};
     const bool takes_value = std::ranges::any_of(variables(), [&](const auto& v) { return word == v.flag; });
     if (takes_value && i + 1 < argc && !std::string_view(argv[i + 1]).starts_with("--")) ++i;
@@ -302,6 +306,23 @@ void add_model(CLI::App& app, std::function<int()>& action) {
   }
 }
 
+void add_scan(CLI::App& app, std::function<int()>& action, Words flags) {
+  const auto options = std::make_shared<ScanOptions>(Words{}, std::move(flags), false, usable_cores());
+  CLI::App& command =
+      *app.add_subcommand("scan", "List the linear algebra in source files, and change nothing");
+  command.footer(
+      "Flags for the compiler follow `--`.\n\nExamples:\n  shunt scan solver.c -- -Iinclude -DN=100\n  shunt "
+      "scan "
+      "--json src/*.f90\n  shunt scan build/compile_commands.json");
+  command.callback([&action, options] { action = [=] { return scan(*options); }; });
+  command
+      .add_option("FILE", options->paths, "C, C++ or Fortran files, or a compile_commands.json or its folder")
+      ->required()
+      ->type_name("");
+  command.add_flag("--json", options->as_json, "Print JSON");
+  add_count(command, "-j,--jobs", options->jobs, 1, 1024, "Files to compile at a time");
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Shunt runs each BLAS and LAPACK call by the plan that is fastest for its shape.", "shunt");
   app.set_version_flag("--version", "shunt " SHUNT_VERSION);
@@ -320,8 +341,13 @@ int dispatch(int argc, char** argv) {
   add_bench(app, bench_options);
   const CLI::App* schedule_command = add_schedule(app, action);
   add_model(app, action);
-
   const Split split = split_at_program(argc, argv);
+  add_scan(app, action, Words(argv + split.program, argv + argc));
+  // Only for the list of commands: `compile_if_asked` takes these, with their arguments untouched.
+  for (const Compiler& compiler : compilers)
+    app.add_subcommand(compiler.command,
+                       fmt::format("Compile {}, and hand its linear algebra to Shunt", compiler.language));
+
   try {
     app.parse(split.own_end, argv);
   } catch (const CLI::Success& request) {
@@ -330,7 +356,9 @@ int dispatch(int argc, char** argv) {
     throw UsageError("{} (see --help)", error.what());
   }
   if (app.get_subcommands().empty())
-    throw UsageError("name a command: run, report, explain, tune, bench, schedule or model (see --help)");
+    throw UsageError(
+        "name a command: run, report, explain, tune, bench, schedule, model, scan, cc, c++ or fc (see "
+        "--help)");
   if (run_command->parsed()) {
     if (split.program == argc) throw UsageError("name a program, as in: shunt run -- csdp theta3.dat-s");
     return run(run_flags, argv + split.program);

@@ -48,8 +48,6 @@ Words needed(const fs::path& library) {
   return {"-Wl,--push-state,--no-as-needed", library, "-Wl,--pop-state"};
 }
 
-void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
-
 // The stub comes first, so that Shunt is loaded ahead of any BLAS. It has no BLAS routines, so the linker
 // still needs the user's library for them, and that becomes the host. Folders come last, behind the user's.
 Words with_library(Words words, const Arguments& arguments) {
@@ -83,10 +81,10 @@ void print_help(const Compiler& compiler) {
 [[noreturn]] void compile(const Compiler& compiler, Words words) {
   const Words expanded = expand_response_files(words);
   const Arguments arguments = parse_arguments(expanded);
-  const auto is_own = [](const std::string& word) { return word == opt_out_flag || word == opt_in_flag; };
   // Response files stay closed, unless they hold a flag that the compiler must not see.
-  if (std::ranges::count_if(expanded, is_own) > std::ranges::count_if(words, is_own)) words = expanded;
-  std::erase_if(words, is_own);
+  if (std::ranges::count_if(expanded, is_own_flag) > std::ranges::count_if(words, is_own_flag))
+    words = expanded;
+  std::erase_if(words, is_own_flag);
   if (words == Words{"--help"}) print_help(compiler);
 
   // flang warns of a flag for the plugin if it has nothing to compile.

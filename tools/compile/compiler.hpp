@@ -27,6 +27,8 @@ const Compiler* compiler_for(const Argument& input);
 
 inline constexpr std::string_view opt_out_flag = "-fno-shunt", opt_in_flag = "-fshunt";
 
+inline bool is_own_flag(const std::string& word) { return word == opt_out_flag || word == opt_in_flag; }
+
 // Whether the last of those two flags opts out.
 bool opts_out(const std::vector<Argument>& arguments);
 

@@ -9,6 +9,8 @@ namespace shunt::tools {
 
 using Words = std::vector<std::string>;
 
+inline void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+
 // Splits at blanks, minding quotes and backslashes as a shell does. Expands nothing.
 Words split_words(std::string_view text);
 
