@@ -1,6 +1,7 @@
 #include "tools/plugin/calls/region.hpp"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -14,10 +15,23 @@ namespace {
 
 using namespace llvm;
 
-// Work is counted in the multiply-adds of level 3, about 20 to the nanosecond.
+// Work is counted in the multiply-adds of level 3, of which a core does about 35 a nanosecond.
 constexpr std::array<int64_t, 3> work_of_multiply_add{4, 3, 1};
-constexpr int64_t least_call_work = 1500;
-constexpr int64_t least_region_work = 100'000;
+// On two cores, a region of 1000 dgemms ran at 0.77 of the plain loop's speed at order 12, and 1.57 at 16.
+constexpr int64_t least_call_work = 16 * 16 * 16;
+// Where each call needed the one before, it ran at 0.78 at order 16, 0.93 at 32 and 0.97 at 64.
+constexpr int64_t least_chained_call_work = 48 * 48 * 48;
+// A region that opens just before its end loses about 0.4 us, which is 3% of this.
+constexpr int64_t least_region_work = 450'000;
+
+// Whether a call takes an input from the same object that it writes to.
+bool may_be_chain(const BlasCalls& calls) {
+  return any_of(calls, [](const BlasCall& call) {
+    const Value* written = getUnderlyingObject(call.written_arrays().back());
+    return count_if(call.arrays(),
+                    [&](const Value* array) { return getUnderlyingObject(array) == written; }) > 1;
+  });
+}
 
 Value* size_of(IRBuilder<>& builder, const BlasCall& call, Arg role) {
   Value* size = call.argument(role);
@@ -60,10 +74,10 @@ class Emitter {
                                    ConstantArray::get(type, routines.getArrayRef()), "shunt.routines");
   }
 
-  void open_before(const BlasCall& call) {
+  void open_before(const BlasCall& call, int64_t least_work) {
     builder_.SetInsertPoint(call.instruction);
     Value* work = work_of(builder_, call);
-    enter_if(builder_, builder_.CreateICmpSGE(work, builder_.getInt64(least_call_work)));
+    enter_if(builder_, builder_.CreateICmpSGE(work, builder_.getInt64(least_work)));
     Value* left = builder_.CreateLoad(builder_.getInt64Ty(), work_left_);
     enter_if(builder_, builder_.CreateICmpSGT(left, builder_.getInt64(settled)));
     left = builder_.CreateSub(left, work);
@@ -115,8 +129,9 @@ void emit_regions(const std::vector<Region>& regions) {
   }
   std::vector<AllocaInst*> variables;
   for (auto [region, emitter] : zip(regions, emitters)) {
+    const int64_t least_work = may_be_chain(region.calls) ? least_chained_call_work : least_call_work;
     for (const BlasCall& call : ArrayRef(region.calls).drop_back(region.is_loop ? 0 : 1))
-      emitter.open_before(call);
+      emitter.open_before(call, least_work);
     append_range(variables, emitter.variables());
   }
   DominatorTree dominators(*variables.front()->getFunction());
