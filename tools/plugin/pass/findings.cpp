@@ -68,7 +68,7 @@ void publish(const Module& module, Findings findings) {
   Findings kept;
   for (Finding& finding : findings) {
     const StringRef opt_out = opt_out_reason(finding.place.location, module);
-    if (!opt_out.empty() && finding.kind != Kind::near_miss) {
+    if (!opt_out.empty()) {
       finding.kind = Kind::near_miss;
       finding.reason = opt_out;
     }
