@@ -1,10 +1,121 @@
+// Looks for operators in every nest, from the outermost loop inwards, and replaces those that it finds.
+#include <list>
+
+#include "tools/plugin/loops/analyse/differences.hpp"
+#include "tools/plugin/loops/emit/replacement.hpp"
+#include "tools/plugin/loops/emit/site.hpp"
+#include "tools/plugin/loops/match/words.hpp"
+#include "tools/plugin/loops/model/near_miss.hpp"
+#include "tools/plugin/loops/read/draft.hpp"
 #include "tools/plugin/pass/passes.hpp"
 
-namespace shunt::plugin {
+namespace shunt::plugin::loops {
+namespace {
 
-bool replace_loops(llvm::Module& /*module*/, llvm::ModuleAnalysisManager& /*analyses*/,
-                   Findings& /*findings*/) {
-  return false;
+// Of one nest, by the sides of its unchanging branches.
+constexpr int most_readings = 8, most_replacements = 4;
+
+int height_of(const llvm::Loop& loop) {
+  int inside = 0;
+  for (const llvm::Loop* inner : loop) inside = std::max(inside, height_of(*inner));
+  return inside + 1;
 }
 
-}  // namespace shunt::plugin
+class Search {
+ public:
+  Search(Draft& draft, Survey& survey, const llvm::TargetLibraryInfo& library, Findings& findings)
+      : draft_(draft), survey_(survey), library_(library), findings_(findings) {}
+
+  // True if the draft has changed.
+  bool run() {
+    for (const llvm::Loop* loop : llvm::reverse(draft_.loops())) visit(*loop);
+    for (Recognition& found : replacements_) emit_replacement(found, draft_.original());
+    return !replacements_.empty();
+  }
+
+ private:
+  bool is_wanted(const Recognition& found) const {
+    const auto is_allowed = [&](const llvm::DebugLoc& location) {
+      return !is_opted_out(location, draft_.original());
+    };
+    return found.can_gain() &&
+           llvm::all_of(found.nest.loops,
+                        [&](const Loop& loop) { return is_allowed(loop.source->getStartLoc()); }) &&
+           llvm::all_of(found.nest.statements,
+                        [&](const Statement& each) { return is_allowed(each.source->getDebugLoc()); });
+  }
+
+  void tell(const Recognition& found) {
+    for (const Match* match : found.matches()) {
+      findings_.push_back(
+          {Finding::Kind::operation, place_of(found.nest, *match, draft_.original()), match->entry->name,
+           formula_of(*match), domain_of(*match), layout_of(found.nest.graph, *match),
+           found.can_gain() ? "" : "its loop does other work too, and dividing it would gain nothing"});
+    }
+  }
+
+  // Whether any reading holds an operator. If not, `fault` is the first one's.
+  bool recognise(const llvm::Loop& root, std::string& fault) {
+    bool is_recognised = false;
+    int readings = 0, replacements = 0;
+    Choices choices;
+    do {
+      try {
+        const Recognition& found = replacements_.emplace_back(root, library_, choices, hopeless_);
+        is_recognised = true;
+        tell(found);
+        if (!is_wanted(found) || ++replacements > most_replacements) replacements_.pop_back();
+      } catch (const Batch&) {  // NOLINT(bugprone-empty-catch): the inner loops tell all
+      } catch (const NearMiss& miss) {
+        if (fault.empty()) fault = miss.what();
+      }
+    } while (choices.advance() && ++readings < most_readings);
+    return is_recognised;
+  }
+
+  // True if it tells of a near miss. The innermost has the plainest reason.
+  bool visit(const llvm::Loop& loop) {
+    if (draft_.is_inlined(loop) || hopeless_.contains(&loop) ||
+        llvm::none_of(loop.blocks(),
+                      [&](const llvm::BasicBlock* block) { return survey_.has_arithmetic(*block); }))
+      return false;
+    std::string fault;
+    if (height_of(loop) <= deepest_nest && recognise(loop, fault)) return false;
+    bool has_told = false;
+    for (const llvm::Loop* inner : loop) has_told |= visit(*inner);
+    if (has_told || fault.empty()) return has_told;
+    findings_.push_back({.kind = Finding::Kind::near_miss,
+                         .place = plugin::place_of(loop.getStartLoc(), draft_.original()),
+                         .reason = fault});
+    return true;
+  }
+
+  Draft& draft_;
+  Survey& survey_;
+  const llvm::TargetLibraryInfo& library_;
+  Findings& findings_;
+  std::set<const llvm::Loop*> hopeless_;
+  std::list<Recognition> replacements_;
+};
+
+}  // namespace
+}  // namespace shunt::plugin::loops
+
+bool shunt::plugin::replace_loops(llvm::Module& module, llvm::ModuleAnalysisManager& analyses, Findings& findings) {
+  using namespace loops;
+  auto& of_functions = analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager();
+  Survey survey;
+  std::vector<llvm::Function*> functions;
+  for (llvm::Function& function : module) {
+    if (survey.has_arithmetic_loop(function)) functions.push_back(&function);
+  }
+  // None is adopted before all are read, so that what is inlined is as it was written.
+  std::list<Draft> changed;
+  for (llvm::Function* function : functions) {
+    Draft& draft = changed.emplace_back(*function, survey, of_functions);
+    const llvm::TargetLibraryInfo& library = of_functions.getResult<llvm::TargetLibraryAnalysis>(*function);
+    if (!Search(draft, survey, library, findings).run()) changed.pop_back();
+  }
+  for (Draft& draft : changed) draft.adopt();
+  return !changed.empty();
+}

@@ -1,0 +1,22 @@
+// How much time a call saves over the loop as it was written. It need only tell a little work from enough.
+#pragma once
+
+#include "tools/plugin/loops/match/division.hpp"
+
+namespace shunt::plugin::loops {
+
+// What the guard and one call cost.
+inline constexpr double call_ns = 150;
+
+// Below this in any size, a compiler's unrolled loop is as fast as a call.
+inline constexpr int64_t least_size = 4;
+
+struct Work {
+  std::vector<Polynomial> sizes;  // their product is the number of points
+  double flops_per_point;
+  double saved_ns_per_point;  // 0 if the loop does as well
+};
+
+Work work_of(const Nest& nest, const Layout& layout, const Division& division, const Match& match);
+
+}  // namespace shunt::plugin::loops
