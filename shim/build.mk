@@ -21,7 +21,7 @@ $(BUILD)/obj/generated/%.o: $(BUILD)/obj/generated/%.S
 	@$(CXX) -Ishim/arch/$(ARCH) -MMD -MP -c $< -o $@
 
 # Only libshunt.so serves the compiler plugin.
-LOOP_FRONT := shim/front/loop_api.cpp backends/machine/launcher.cpp
+LOOP_FRONT := shim/front/loop_api.cpp shim/front/matmul.cpp backends/machine/launcher.cpp
 
 # What the fronts share with the engine needs only libc. The rest lies under calls to the program's handlers.
 LIBC_ONLY_OBJECTS := $(call objects_of,shim/host/lookup.cpp shim/host/system_hosts.cpp \

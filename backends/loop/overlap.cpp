@@ -25,9 +25,11 @@ bool are_apart_modulo(uint64_t pitch, const Footprint& low, const Footprint& hig
 }
 
 bool overlaps_itself(const View& view, const Footprint& footprint) {
-  const int inner = footprint.stride[0] <= footprint.stride[1] ? 0 : 1, outer = 1 - inner;
-  return (view.extent[inner] > 1 && footprint.stride[inner] < footprint.bytes) ||
-         (view.extent[outer] > 1 && footprint.stride[outer] < footprint.reach[inner] + footprint.bytes);
+  const auto is_nested = [&](int inner, int outer) {
+    return (view.extent[inner] == 1 || footprint.stride[inner] >= footprint.bytes) &&
+           (view.extent[outer] == 1 || footprint.stride[outer] >= footprint.reach[inner] + footprint.bytes);
+  };
+  return !is_nested(0, 1) && !is_nested(1, 0);
 }
 
 // The memory of a view or of a table.
@@ -39,25 +41,12 @@ struct Area {
 
 class Areas {
  public:
+  // `by_lines` takes a table's lines one by one even where they are evenly spaced.
+  explicit Areas(bool by_lines) : by_lines_(by_lines) {}
+
   // False if the view cannot be told, or is written and overlaps itself.
   bool add(const View& view, Role role, Part part) {
-    if (view.table == nullptr) return add_even(view, role);
-    if (view.extent[0] < 1 || view.extent[1] < 1) return false;
-    const int axis = table_axis(view);
-    const auto [begin, end] = lines_of(view, axis, part);
-    if (begin == end) return true;
-    const View table{static_cast<intptr_t>(reinterpret_cast<uintptr_t>(view.table) +
-                                           begin * static_cast<uintptr_t>(view.table_stride[axis])),
-                     {end - begin, 1},
-                     {view.table_stride[axis], 0},
-                     nullptr,
-                     {}};
-    if (end - begin > INT32_MAX || !add_even(table, {Use::read, sizeof(void*)})) return false;
-    View plain = without_table(view, part);
-    if (plain.table != nullptr) return add_uneven(view, role, {begin, end});
-    plain.base = static_cast<intptr_t>(line_at(plain, axis, begin));
-    plain.extent[axis] = end - begin;
-    return add_even(plain, role);
+    return view.table == nullptr ? add_even(view, role) : add_with_table(view, role, part);
   }
 
   bool lie_apart() const {
@@ -81,7 +70,26 @@ class Areas {
            !(area.is_written && overlaps_itself(view, area.whole));
   }
 
-  [[gnu::noinline]] bool add_uneven(const View& view, Role role, Interval lines) {
+  [[gnu::noinline]] bool add_with_table(const View& view, Role role, Part part) {
+    if (view.extent[0] < 1 || view.extent[1] < 1) return false;
+    const int axis = table_axis(view);
+    const auto [begin, end] = lines_of(view, axis, part);
+    if (begin == end) return true;
+    const View table{static_cast<intptr_t>(reinterpret_cast<uintptr_t>(view.table) +
+                                           begin * static_cast<uintptr_t>(view.table_stride[axis])),
+                     {end - begin, 1},
+                     {view.table_stride[axis], 0},
+                     nullptr,
+                     {}};
+    if (end - begin > INT32_MAX || !add_even(table, {Use::read, sizeof(void*)})) return false;
+    View plain = without_table(view, part);
+    if (plain.table != nullptr || by_lines_) return add_uneven(view, role, {begin, end});
+    plain.base = static_cast<intptr_t>(line_at(plain, axis, begin));
+    plain.extent[axis] = end - begin;
+    return add_even(plain, role);
+  }
+
+  bool add_uneven(const View& view, Role role, Interval lines) {
     const int axis = table_axis(view);
     View line{static_cast<intptr_t>(line_at(view, axis, lines.begin)),
               {view.extent[1 - axis], 1},
@@ -132,10 +140,25 @@ class Areas {
     });
   }
 
-  std::array<Area, size_t{2} * most_views> areas_;
+  std::array<Area, size_t{2} * most_views + most_further_views> areas_;
+  bool by_lines_;
   int count_ = 0;
   std::vector<uintptr_t> lows_;
 };
+
+[[gnu::flatten]] bool are_apart(std::span<const View> views, const Role* roles, const Reach& reach,
+                                bool by_lines) {
+  Areas areas(by_lines);
+  for (size_t i = 0; i < views.size(); ++i) {
+    if (roles[i].use == Use::covered || (reach.unchecked >> i & 1) != 0) continue;
+    const bool is_strict = (reach.strict >> i & 1) != 0;
+    if (!areas.add(views[i], roles[i], {is_strict, (reach.upper >> i & 1) != 0, is_strict})) return false;
+  }
+  for (const View& view : reach.read_bytes) {
+    if (!areas.add(view, {Use::read, 1}, {})) return false;
+  }
+  return areas.lie_apart();
+}
 
 }  // namespace
 
@@ -144,7 +167,8 @@ bool find_footprint(const View& view, uint64_t element_bytes, Footprint& footpri
   footprint.low = view.base;
   footprint.bytes = element_bytes;
   wraps |= __builtin_add_overflow(footprint.low, element_bytes, &footprint.high);
-  for (const int axis : {0, 1}) {
+#pragma GCC unroll 2
+  for (int axis = 0; axis < 2; ++axis) {
     footprint.stride[axis] = view.extent[axis] > 1 ? magnitude(view.stride[axis]) : 0;
     wraps |= view.extent[axis] < 1;
     wraps |= __builtin_mul_overflow(footprint.stride[axis], static_cast<uint64_t>(view.extent[axis]) - 1,
@@ -163,12 +187,11 @@ bool may_overlap(const Footprint& one, const Footprint& other) {
                               [&](uint64_t pitch) { return are_apart_modulo(pitch, low, high); });
 }
 
-bool lie_apart(std::span<const View> views, const Role* roles, const Part* parts) noexcept try {
-  Areas areas;
-  for (size_t i = 0; i < views.size(); ++i) {
-    if (roles[i].use != Use::covered && !areas.add(views[i], roles[i], parts[i])) return false;
-  }
-  return areas.lie_apart();
+// A few rows of an uneven table may be evenly spaced by chance, with strides that tell nothing.
+bool lie_apart(std::span<const View> views, const Role* roles, const Reach& reach) noexcept try {
+  const auto has_table = [](const View& view) { return view.table != nullptr; };
+  return are_apart(views, roles, reach, false) ||
+         (std::ranges::any_of(views, has_table) && are_apart(views, roles, reach, true));
 } catch (const std::bad_alloc&) {
   return false;
 }

@@ -21,8 +21,17 @@ bool find_footprint(const View& view, uint64_t element_bytes, Footprint& footpri
 // Exact for blocks of one matrix, and for interleaved arrays. Where it cannot tell, they do.
 bool may_overlap(const Footprint& one, const Footprint& other);
 
-// Whether no written view overlaps itself, another view that is not covered, or a table. Of the lines of a
-// table, only those in the view's part count. False too if memory runs out.
-bool lie_apart(std::span<const View> views, const Role* roles, const Part* parts) noexcept;
+// What a nest's steps say of its views, one bit a view, beyond their roles.
+struct Reach {
+  uint64_t unchecked = 0;              // their extents mean nothing
+  uint64_t strict = 0, upper = 0;      // only the lines of such a strict triangle exist
+  std::span<const View> read_bytes{};  // further memory that is read, in elements of one byte
+};
+
+inline constexpr size_t most_further_views = 8;
+
+// Whether no written view overlaps itself, another view that is not covered, or a table. False too if memory
+// runs out.
+bool lie_apart(std::span<const View> views, const Role* roles, const Reach& reach) noexcept;
 
 }  // namespace shunt::loop

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "backends/loop/elementwise.hpp"
+#include "backends/loop/scalar.hpp"
 
 namespace shunt::loop {
 namespace {
@@ -33,72 +35,71 @@ bool lies_by_rows(const View& view, int64_t bytes, bool otherwise) {
   return std::abs(view.stride[1] / 2) < std::abs(view.stride[0] / 2);
 }
 
-// A scalar of any precision.
-class Scalar {
- public:
-  Scalar(double value, Precision precision) {
-    if (is_single(precision)) {
-      single_ = {static_cast<float>(value), 0};
-    } else {
-      twice_ = {value, 0};
-    }
-  }
-
- private:
-  union {
-    std::array<float, 2> single_;
-    std::array<double, 2> twice_;
-  };
-};
+// Copying it is quicker than the string instruction with which GCC would clear one.
+constinit Call blank_call;
 
 }  // namespace
 
-Translation::Translation(const Recipe& recipe, Precision precision, uint8_t flags,
-                         std::array<const View*, 3> views)
-    : recipe_(recipe), flags_(flags), bytes_(element_bytes(precision)) {
-  const Signature& args = recipe.operation->args;
-  call_.routine = recipe.routines[static_cast<size_t>(precision)];
+// It is compiled for each recipe, which makes it several times as quick.
+template <const Recipe* known>
+[[gnu::flatten]] void Translation::lay_out(const std::array<const View*, 3>& views) {
+  constexpr const Recipe& recipe = *known;
+  constexpr const Signature& args = recipe.operation->args;
   if (args.has(Arg::side)) call_.side = 'L';
-  if (args.has(Arg::uplo)) call_.uplo = (flags & flag::upper) != 0 ? 'U' : 'L';
-  if (args.has(Arg::diag)) call_.diag = (flags & flag::unit_diagonal) != 0 ? 'U' : 'N';
+  if (args.has(Arg::uplo)) call_.uplo = (flags_ & flag::upper) != 0 ? 'U' : 'L';
+  if (args.has(Arg::diag)) call_.diag = (flags_ & flag::unit_diagonal) != 0 ? 'U' : 'N';
+  if (is_out_of_place() && !args.has(Arg::diag)) return;
+#pragma GCC unroll 3
   for (int place = 0; place < 3; ++place) {
     const bool is_used =
         place == 0 || recipe.places[place].operand != nullptr || (place == 2 && is_out_of_place());
     arguments_[place].scratch_offset = -1;
-    if (is_used && !take(place, views[place])) return;
+    if (is_used && !take(recipe, place, views[place])) return;
   }
-  if (is_out_of_place() && (call_.diag == 0 || arguments_[2].view.extent != arguments_[0].view.extent))
-    return;
-  if (recipe.leader >= 0) by_rows_ = lies_by_rows(arguments_[recipe.leader].view, bytes_, false);
+  if constexpr (recipe.leader >= 0) by_rows_ = lies_by_rows(*arguments_[recipe.leader].view, bytes_, false);
+#pragma GCC unroll 3
   for (int place = 0; place < 3; ++place) {
     if (recipe.places[place].operand == nullptr) continue;
-    const bool needs_copy = place == 0 && is_out_of_place();
-    recipe.places[place].is_matrix() ? lay_out_matrix(place, needs_copy) : lay_out_vector(place, needs_copy);
+    recipe.places[place].is_matrix() ? lay_out_matrix(recipe, place) : lay_out_vector(recipe, place);
   }
   is_possible_ = true;
 }
 
-bool Translation::take(int place, const View* given) {
+Translation::Translation(const Recipe& recipe, Precision precision, uint8_t flags,
+                         const std::array<const View*, 3>& views)
+    : recipe_(recipe),
+      flags_(flags),
+      precision_(precision),
+      bytes_(element_bytes(precision)),
+      call_(blank_call) {
+  static constexpr auto by_recipe = []<size_t... R>(std::index_sequence<R...>) {
+    return std::array{&Translation::lay_out<&recipes[R]>...};
+  }
+  (std::make_index_sequence<recipes.size()>{});
+  call_.routine = recipe.routines[static_cast<size_t>(precision)];
+  (this->*by_recipe[&recipe - recipes.data()])(views);
+}
+
+bool Translation::take(const Recipe& recipe, int place, const View* given) {
   if (given == nullptr) return false;
-  const Place& form = recipe_.places[place == 2 && is_out_of_place() ? 0 : place];
-  for (const int axis : {0, 1}) {
+  // Out of place, B has the sizes of C.
+  const Place& form = recipe.places[recipe.places[place].operand != nullptr ? place : 0];
+  const auto conforms = [&](int axis) {
     const int64_t extent = given->extent[axis];
-    if (form.sizes[axis] == nullptr ? extent != 1 : extent < 1 || extent > INT32_MAX) return false;
-    if (form.sizes[axis] == nullptr) continue;
+    if (form.sizes[axis] == nullptr) return extent == 1;
     const int64_t known = std::exchange(call_.*form.sizes[axis], extent);
-    if (known != 0 && known != extent) return false;
-  }
-  View& view = arguments_[place].view = *given;
-  if (given->table != nullptr) {
-    view = without_table(*given, part_of(recipe_, place, flags_));
+    return extent >= 1 && extent <= INT32_MAX && (known == 0 || known == extent);
+  };
+  if (!conforms(0) || !conforms(1)) return false;
+  if (given->table != nullptr) [[unlikely]] {
     extra_elements_ += static_cast<double>(given->extent[table_axis(*given)]);
+    given = &(arguments_[place].evened = without_table(*given, part_of(recipe, place, flags_)));
   }
-  for (const int axis : {0, 1}) {
-    if (view.extent[axis] == 1) view.stride[axis] = 0;
-  }
-  const int64_t real_bytes = is_single(call_.precision()) ? 4 : 8;
-  return ((view.stride[0] | view.stride[1]) & (bytes_ - 1)) == 0 &&
-         (view.table != nullptr || (view.base & (real_bytes - 1)) == 0);
+  const View& view = *(arguments_[place].view = given);
+  const int64_t strides =
+      (view.extent[0] > 1 ? view.stride[0] : 0) | (view.extent[1] > 1 ? view.stride[1] : 0);
+  const int64_t real_bytes = is_single(precision_) ? 4 : 8;
+  return (strides & (bytes_ - 1)) == 0 && (view.table != nullptr || (view.base & (real_bytes - 1)) == 0);
 }
 
 void Translation::reserve(int place, int64_t elements) {
@@ -109,10 +110,11 @@ void Translation::reserve(int place, int64_t elements) {
     extra_elements_ += static_cast<double>(elements) * (place == 0 ? 2 : 1);
 }
 
-void Translation::lay_out_vector(int place, bool needs_copy) {
+void Translation::lay_out_vector(const Recipe& recipe, int place) {
+  const bool needs_copy = place == 0 && is_out_of_place();
   Argument& argument = arguments_[place];
-  const View& view = argument.view;
-  Operand& operand = call_.*recipe_.places[place].operand;
+  const View& view = *argument.view;
+  Operand& operand = call_.*recipe.places[place].operand;
   const int64_t step = view.extent[0] > 1 ? in_elements(view.stride[0], bytes_) : 1;
   argument.by_rows = false;
   if (needs_copy || view.table != nullptr || step == 0 || std::abs(step) > INT32_MAX) {
@@ -122,15 +124,16 @@ void Translation::lay_out_vector(int place, bool needs_copy) {
   operand = {reinterpret_cast<void*>(line_at(view, 0, step < 0 ? view.extent[0] - 1 : 0)), step};
 }
 
-void Translation::lay_out_matrix(int place, bool needs_copy) {
-  const Place& form = recipe_.places[place];
+void Translation::lay_out_matrix(const Recipe& recipe, int place) {
+  const bool needs_copy = place == 0 && is_out_of_place();
+  const Place& form = recipe.places[place];
   Argument& argument = arguments_[place];
-  const View& view = argument.view;
+  const View& view = *argument.view;
   argument.by_rows = by_rows_;
-  if (place != recipe_.leader && form.transpose != nullptr && call_.*form.transpose != 0) {
+  if (place != recipe.leader && form.transpose != nullptr && call_.*form.transpose != 0) {
     // It shares its flag with an earlier operand.
     argument.by_rows = by_rows_ != (call_.*form.transpose == 'T');
-  } else if (place != recipe_.leader && (form.transpose != nullptr || form.is_triangle)) {
+  } else if (place != recipe.leader && (form.transpose != nullptr || form.is_triangle)) {
     argument.by_rows = lies_by_rows(view, bytes_, by_rows_);
   }
   const bool is_turned = argument.by_rows != by_rows_;
@@ -146,22 +149,23 @@ void Translation::lay_out_matrix(int place, bool needs_copy) {
 }
 
 View Translation::copy_of(int place, char* scratch) const {
-  const auto& [view, offset, by_rows] = arguments_[place];
-  const auto stride =
-      by_rows ? std::array{view.extent[1] * bytes_, bytes_} : std::array{bytes_, view.extent[0] * bytes_};
-  return {reinterpret_cast<intptr_t>(scratch + offset), view.extent, stride, nullptr, {}};
+  const Argument& argument = arguments_[place];
+  const View& view = *argument.view;
+  const auto stride = argument.by_rows ? std::array{view.extent[1] * bytes_, bytes_}
+                                       : std::array{bytes_, view.extent[0] * bytes_};
+  return {reinterpret_cast<intptr_t>(scratch + argument.scratch_offset), view.extent, stride, nullptr, {}};
 }
 
 void Translation::run(double alpha, double beta, char* scratch,
                       sparse::Callback<void(const Call&)> complete) {
-  const Precision precision = call_.precision();
+  const Precision precision = precision_;
   const bool overwrites = (flags_ & flag::overwrites) != 0;
   const bool has_value = recipe_.places[0].operand == nullptr;
   // The result is made apart from C, and then added to it.
   const bool adds = has_value || is_out_of_place();
   // The BLAS takes a beta of 0 to mean that C is not read.
   const bool passes_beta = recipe_.has_beta && (overwrites || beta != 0);
-  const View& c = arguments_[0].view;
+  const View& c = *arguments_[0].view;
   const Part c_part = part_of(recipe_, 0, flags_);
   if (!passes_beta && overwrites && !adds) clear_elements(precision, c, c_part);
   if (!passes_beta && !overwrites && beta != 1) scale_elements(precision, c, beta, c_part);
@@ -170,7 +174,7 @@ void Translation::run(double alpha, double beta, char* scratch,
     if (arguments_[place].scratch_offset < 0) continue;
     (call_.*recipe_.places[place].operand).data = scratch + arguments_[place].scratch_offset;
     if (place == 0 && passes_beta && overwrites) continue;
-    copy_elements(precision, copy_of(place, scratch), arguments_[place == 0 && adds ? 2 : place].view,
+    copy_elements(precision, copy_of(place, scratch), *arguments_[place == 0 && adds ? 2 : place].view,
                   part_of(recipe_, place, flags_));
   }
   const Scalar passed_alpha(alpha, precision), passed_beta(!passes_beta ? 1

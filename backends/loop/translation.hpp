@@ -18,7 +18,9 @@ inline Part part_of(const Recipe& recipe, int place, uint8_t flags) {
 class Translation {
  public:
   // The views are C, A and B, or null. It reads their tables, but no element.
-  Translation(const Recipe& recipe, Precision precision, uint8_t flags, std::array<const View*, 3> views);
+  Translation(const Recipe& recipe, Precision precision, uint8_t flags,
+              const std::array<const View*, 3>& views);
+  Translation(const Translation&) = delete;
 
   // False for views that do not conform, are misaligned, or have sizes past 32 bits.
   bool is_possible() const { return is_possible_; }
@@ -34,20 +36,24 @@ class Translation {
 
  private:
   struct Argument {
-    View view;
+    const View* view;
+    View evened;             // stands for a view with a table
     int64_t scratch_offset;  // negative where it is passed as it lies
     bool by_rows;
   };
 
-  bool take(int place, const View* view);
-  void lay_out_vector(int place, bool needs_copy);
-  void lay_out_matrix(int place, bool needs_copy);
+  template <const Recipe* recipe>
+  void lay_out(const std::array<const View*, 3>& views);
+  bool take(const Recipe& recipe, int place, const View* given);
+  void lay_out_vector(const Recipe& recipe, int place);
+  void lay_out_matrix(const Recipe& recipe, int place);
   void reserve(int place, int64_t elements);
   View copy_of(int place, char* scratch) const;
   bool is_out_of_place() const { return (flags_ & flag::out_of_place) != 0; }
 
   const Recipe& recipe_;
   uint8_t flags_;
+  Precision precision_;
   int64_t bytes_;
   Call call_;
   std::array<Argument, 3> arguments_;

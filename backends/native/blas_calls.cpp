@@ -158,6 +158,50 @@ struct Gemm {
   }
 };
 
+// symm and hemm, as products with A's stored blocks and with full copies of small ones on its diagonal.
+template <bool hermitian>
+struct Symm {
+  template <class T>
+  static bool run(const Team<T>& team, const Call& call) {
+    const int64_t order = op::side_order(call), longest = std::min<int64_t>(order, 96);
+    Scratch scratch(longest * longest * static_cast<int64_t>(sizeof(T)));
+    const Strided<T> stored = matrix<T>(call.a).plain(), b = matrix<T>(call.b).plain();
+    const Strided<T> mirrored = hermitian ? stored.adjoint() : stored.transposed();
+    const Strided<T> upper = call.uplo == 'U' ? stored : mirrored,
+                     lower = call.uplo == 'U' ? mirrored : stored;
+    const Matrix<T> c = matrix<T>(call.c);
+    const T alpha = scalar<T>(call.alpha);
+    const auto multiply = [&](Range rows, Range columns, Strided<T> block, T beta) {
+      team.kernels.gemm(call.side == 'L'
+                            ? Product<T>{rows.size(), call.n, columns.size(), alpha, block,
+                                         b.from(columns.begin, 0), beta, c.from(rows.begin, 0)}
+                            : Product<T>{call.m, columns.size(), rows.size(), alpha, b.from(0, rows.begin),
+                                         block, beta, c.from(0, columns.begin)});
+    };
+    const auto by_square = [&](const auto& self, Range range) -> void {
+      const int64_t size = range.size();
+      if (size <= longest && size * size <= scratch.size<T>()) {
+        const Matrix<T> full{scratch.data<T>(), size};
+        const Strided<T> above = upper.from(range.begin, range.begin),
+                         below = lower.from(range.begin, range.begin);
+        for (int64_t j = 0; j < size; ++j) {
+          for (int64_t i = 0; i < j; ++i) full(i, j) = above(i, j);
+          for (int64_t i = j; i < size; ++i) full(i, j) = below(i, j);
+          if (hermitian) full(j, j) = std::real(full(j, j));
+        }
+        return multiply(range, range, full.plain(), scalar<T>(call.beta));
+      }
+      const Range first{range.begin, range.begin + halve(size)}, second{first.end, range.end};
+      self(self, first);
+      self(self, second);
+      multiply(first, second, upper.from(first.begin, second.begin), T(1));
+      multiply(second, first, lower.from(second.begin, first.begin), T(1));
+    };
+    by_square(by_square, {0, order});
+    return true;
+  }
+};
+
 // syrk, herk, syr2k and her2k.
 template <bool hermitian, bool rank_two>
 struct RankUpdate {
@@ -213,6 +257,8 @@ Plan::Run blas_run(const Routine& routine) {
   if (is_one_of(routine, {&op::trmv, &op::tpmv})) return run_of<TriangleOnVector<false>>(p);
   if (is_one_of(routine, {&op::trsv, &op::tpsv})) return run_of<TriangleOnVector<true>>(p);
   if (is_one_of(routine, {&op::gemm})) return run_of<Gemm>(p);
+  if (is_one_of(routine, {&op::symm})) return run_of<Symm<false>>(p);
+  if (is_one_of(routine, {&op::hemm})) return run_of<Symm<true>>(p);
   if (is_one_of(routine, {&op::syrk})) return run_of<RankUpdate<false, false>>(p);
   if (is_one_of(routine, {&op::herk})) return run_of<RankUpdate<true, false>>(p);
   if (is_one_of(routine, {&op::syr2k})) return run_of<RankUpdate<false, true>>(p);

@@ -17,29 +17,32 @@ bool is_empty(const Call& call) {
 }
 
 // Those that divide their own work. The others are cut into smaller calls by `offer_splits`.
-bool has_team_plan(const Call& call, int threads) {
-  return call.operation().level == Level::lapack || solves_by_blocks(call, threads) ||
-         is_one_of(*call.routine, {&op::symv, &op::spmv, &op::syr, &op::spr, &op::syr2, &op::spr2, &op::syrk,
+bool has_team_plan(const Call& call) {
+  return is_one_of(*call.routine, {&op::symv, &op::spmv, &op::syr, &op::spr, &op::syr2, &op::spr2, &op::syrk,
                                    &op::herk, &op::syr2k, &op::her2k});
 }
+
+// Starting a few threads, and their first touch of their memory.
+constexpr double pool_start_ns = 0.6e6;
+// A task graph also opens hwloc and reads the topology.
+constexpr double graph_start_ns = 3e6;
 
 // The plans with several threads. They are a backend of their own, since they have to pay for starting the
 // pool.
 class PooledKernels : public KernelBackend {
  public:
-  PooledKernels(VectorUnit unit, const BackendRequest& request)
-      : KernelBackend(request.name, request.wanted, unit) {}
+  PooledKernels(VectorUnit unit, const BackendRequest& request, double start_ns)
+      : KernelBackend(request.name, request.wanted, unit), start_ns_(start_ns) {}
 
   void offer(const Call& call, int threads, std::vector<Offer>& offers) override {
     offer_splits(*this, call, threads, offers);
-    for (const int count : useful_thread_counts(call, threads)) {
-      if (count > 1 && has_team_plan(call, count))
-        offers.push_back({{this, "team", count, run_for(*call.routine)}, team_demand(unit(), call, count)});
-    }
   }
 
-  // Opening hwloc, reading the topology and starting the threads.
-  double load_cost_ns() const override { return 3e6; }
+  Offer team_offer(const Call& call, int threads) {
+    return {{this, "team", threads, run_for(*call.routine)}, team_demand(unit(), call, threads)};
+  }
+
+  double load_cost_ns() const override { return start_ns_; }
 
   Demand demand(const Call& call) const override { return kernel_demand(unit(), call); }
   bool blocks_for_cache() const override { return true; }
@@ -73,20 +76,24 @@ class PooledKernels : public KernelBackend {
  private:
   std::string open() override { return {}; }
 
+  double start_ns_;
   mutable std::array<std::atomic<Plan::Run>, routine_count> runs_{};
 };
 
 class NativeBackend final : public PooledKernels, public sparse::OwnFormats {
  public:
   NativeBackend(VectorUnit unit, const BackendRequest& request)
-      : PooledKernels(unit, request), OwnFormats(unit, *this, pooled_), pooled_(unit, request) {
+      : PooledKernels(unit, request, 0),
+        OwnFormats(unit, *this, pooled_),
+        pooled_(unit, request, pool_start_ns),
+        graphs_(unit, request, graph_start_ns) {
     if (!has_kernels(unit)) leave_out("it needs a processor with AVX2");
     if (!request.path.empty()) leave_out("it is built in, and takes no path");
   }
 
   void offer(const Call& call, int threads, std::vector<Offer>& offers) override {
     if (call.operation().freedom == Freedom::settled)
-      return offer_spectral(*this, pooled_, call, threads, offers);
+      return offer_spectral(*this, graphs_, call, threads, offers);
     Plan whole{this, "whole", 1, run_for(*call.routine)};
     if (whole.run == nullptr || is_empty(call)) return;
     if (call.is(op::pptrf) && 2 * bytes_of(call) > most_unpacked_bytes) return;
@@ -99,12 +106,15 @@ class NativeBackend final : public PooledKernels, public sparse::OwnFormats {
     }
     offers.push_back({whole, demand(call)});
     pooled_.offer(call, threads, offers);
+    for (const int count : useful_thread_counts(call, threads)) {
+      const bool is_graph = call.operation().level == Level::lapack || solves_by_blocks(call, count);
+      if (count > 1 && (is_graph || has_team_plan(call)))
+        offers.push_back((is_graph ? graphs_ : pooled_).team_offer(call, count));
+    }
   }
 
-  double load_cost_ns() const override { return 0; }
-
  private:
-  PooledKernels pooled_;
+  PooledKernels pooled_, graphs_;
 };
 
 }  // namespace

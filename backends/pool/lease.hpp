@@ -13,7 +13,9 @@ class Worker;
 // False wherever `run_on_pool` would work alone. At most one is true at a time, so it also serves as a lock.
 class PoolLease {
  public:
-  PoolLease() noexcept;
+  // The seats follow the machine's chiplets once the leases so far have had enough work to pay for finding
+  // them.
+  explicit PoolLease(int64_t work_ns = INT64_MAX) noexcept;
   ~PoolLease();
   PoolLease(const PoolLease&) = delete;
 

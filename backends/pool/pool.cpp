@@ -26,6 +26,9 @@ constexpr int64_t worth_waking_ns = 40'000;
 // On a crowded core, a worker that loses its time slice holds the caller up for milliseconds.
 constexpr int64_t worth_crowding_ns = 1'000'000;
 
+// Opening hwloc and reading the machine takes 1.5 ms on two cores, and 16 ms on a server.
+constexpr int64_t worth_reading_machine_ns = 100'000'000;
+
 std::atomic<bool> pool_is_held{false};
 int forks = 0;
 
@@ -34,8 +37,10 @@ int forks = 0;
 class Pool {
  public:
   // Null if the machine cannot be read.
-  const Seating* seating() noexcept {
-    if (seating_ == nullptr ? !exhausted_ : follows_caller_ && !CPU_ISSET(sched_getcpu(), home_))
+  const Seating* seating(int64_t work_ns) noexcept {
+    const bool is_due = unpaid_ns_ > 0 && (unpaid_ns_ -= work_ns) <= 0;
+    if (is_due) seating_ = nullptr;
+    if (seating_ == nullptr ? is_due || !exhausted_ : follows_caller_ && !CPU_ISSET(sched_getcpu(), home_))
       unnoticed([&] { arrange_seats(); });
     return seating_;
   }
@@ -129,9 +134,11 @@ class Pool {
     // A made-up machine keeps all its chiplets. The threads of those that lie outside the mask float.
     cpu_set_t seen = allowed;
     if (std::getenv("HWLOC_SYNTHETIC") != nullptr) std::memset(&seen, 0xff, sizeof seen);
-    chiplets_ = find_chiplets(seen);
-    if (CPU_COUNT(&chiplets_.front().cpus) == CPU_SETSIZE) chiplets_ = {{allowed, CPU_COUNT(&allowed)}};
-    seatings_.resize(chiplets_.size());
+    if (unpaid_ns_ <= 0) chiplets_ = find_chiplets(seen);
+    if (unpaid_ns_ > 0 || CPU_COUNT(&chiplets_.front().cpus) == CPU_SETSIZE)
+      chiplets_ = {{allowed, CPU_COUNT(&allowed)}};
+    seatings_.assign(chiplets_.size(), std::nullopt);
+    floating_masks_.swap(masks_);
     for (const Chiplet& chiplet : chiplets_) {
       cpu_set_t& mask = masks_.emplace_back();
       CPU_AND(&mask, &chiplet.cpus, &allowed);
@@ -160,6 +167,9 @@ class Pool {
 
   std::vector<Chiplet> chiplets_;
   std::vector<cpu_set_t> masks_;
+  std::vector<cpu_set_t> floating_masks_;  // workers may still point at them
+  // The work that has to come before the machine is read. Until then it counts as one chiplet.
+  int64_t unpaid_ns_ = worth_reading_machine_ns;
   std::vector<std::optional<Seating>> seatings_;  // by the caller's chiplet
   const Seating* seating_ = nullptr;
   const cpu_set_t* home_ = nullptr;
@@ -176,12 +186,12 @@ std::atomic<int (*)()> omp_in_parallel{nullptr};
 
 }  // namespace
 
-PoolLease::PoolLease() noexcept {
+PoolLease::PoolLease(int64_t work_ns) noexcept {
   if (spare_cores() == 1 || in_parallel_region() || pool_is_held.exchange(true, std::memory_order_acquire))
     return;
   if (pool == nullptr) pool = new (std::nothrow) Pool;
   pool_ = pool;
-  if (pool_ != nullptr) seating_ = pool_->seating();
+  if (pool_ != nullptr) seating_ = pool_->seating(work_ns);
   if (seating_ == nullptr) pool_is_held.store(false, std::memory_order_release);
 }
 
@@ -199,7 +209,7 @@ void PoolLease::join() const noexcept { pool_->join(); }
 
 void run_on_pool(const Job& job) noexcept {
   if (job.tiles > 1) {
-    if (const PoolLease lease; lease) return lease.run(job);
+    if (const PoolLease lease(job.tile_ns); lease) return lease.run(job);
   }
   for (int tile = 0; tile < job.tiles; ++tile) job.run_tile(job.context, tile);
 }

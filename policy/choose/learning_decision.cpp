@@ -45,8 +45,14 @@ void LearningDecision::choose_by_model() {
                            return entry.plan.setup_ns == 0 && is_usable(entry);
                          })->plan);
   if (predicted_ns_ == 0) predicted_ns_ = static_cast<float>(usable.expected_ns);
-  hoped_gain_ns_ = static_cast<float>(usable.cost_ns() - ranked.front().cost_ns());
-  hoped_ = &usable != &ranked.front() ? intern(ranked.front().plan) : nullptr;
+  // Of the better plans, the one whose backend pays for itself soonest. Those that are better still come
+  // after.
+  const auto gain_ns = [&](const Ranked& entry) { return usable.cost_ns() - entry.cost_ns(); };
+  const Ranked* hoped = std::ranges::max_element(ranked.data(), &usable, {}, [&](const Ranked& entry) {
+    return gain_ns(entry) / (entry.plan.backend->load_cost_ns() + 1);
+  });
+  hoped_gain_ns_ = static_cast<float>(gain_ns(*hoped));
+  hoped_ = hoped != &usable ? intern(hoped->plan) : nullptr;
   const Plan* plan = intern(usable.plan);
   if (learner_) learner_->promote(plan);
   plan_ = learner_ ? learner_->next_plan() : plan;
@@ -55,12 +61,11 @@ void LearningDecision::choose_by_model() {
 
 const Plan* LearningDecision::begin(uint64_t calls, uint64_t shape_calls) {
   if (hoped_.load(std::memory_order_relaxed) != nullptr) {
-    if (const TryLock lock(updating_); lock && hoped_ != nullptr) {
+    for (const TryLock lock(updating_); lock && hoped_ != nullptr;) {
       Backend& backend = *hoped_.load()->backend;
-      if (backend.load_if_earned(hoped_gain_ns_ * static_cast<double>(calls)) || backend.left_out()) {
-        choose_by_model();
-        log_choice("the model", shape_, *plan_);
-      }
+      if (!backend.load_if_earned(hoped_gain_ns_ * static_cast<double>(calls)) && !backend.left_out()) break;
+      choose_by_model();
+      log_choice("the model", shape_, *plan_);
     }
   }
   const Plan* plan = plan_;

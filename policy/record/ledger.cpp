@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "backends/backend.hpp"
+#include "backends/routine/fields.hpp"
 
 namespace shunt {
 namespace {
@@ -29,9 +30,34 @@ std::string letters_of(uint32_t flags) {
   return letters;
 }
 
+// Copies of one line, as inlining makes them, share their rows.
 auto row_identity(const LedgerKey& key) {
-  return std::tuple(std::string_view(key.routine), key.flags, key.shape.m, key.shape.n, key.shape.k,
-                    key.nonzeros, key.nested, key.merged);
+  using Place = std::tuple<std::string_view, int, std::string_view, std::string_view>;
+  const SourceSite* site = key.site;
+  return std::tuple(
+      std::string_view(key.routine), key.flags, key.shape.m, key.shape.n, key.shape.k, key.nonzeros,
+      key.nested, key.merged,
+      site != nullptr ? Place(site->file, site->line, site->function, site->loop_operator) : Place());
+}
+
+// 0 if they are not known.
+double flops_of_one_call(const LedgerKey& key) {
+  if (key.merged) return 0;
+  if (key.nonzeros != not_sparse) return 2 * static_cast<double>(key.nonzeros);
+  Call call{.routine = find_routine(key.routine)};
+  if (call.routine == nullptr) return 0;
+  const Signature& args = call.operation().args;
+  for (size_t i = 0; i < args.flags(); ++i)
+    flag_field(call, args[i]) = static_cast<char>(key.flags >> (8 * i));
+  // A size of 1 shows in the shape at the place that holds it.
+  Call sized = call;
+  for (const auto size : {&Call::m, &Call::n, &Call::k}) {
+    Call probe = call;
+    probe.*size = 1;
+    const Shape place = shape_of(probe);
+    sized.*size = std::max<int64_t>(place.m * key.shape.m + place.n * key.shape.n + place.k * key.shape.k, 0);
+  }
+  return flops_of(sized);
 }
 
 void add_use(ReportRow& row, const Plan& plan, uint64_t calls) {
@@ -52,13 +78,14 @@ LedgerKey coarser(LedgerKey key) {
   key.shape =
       key.merged ? Shape{} : Shape{bound_of(key.shape.m), bound_of(key.shape.n), bound_of(key.shape.k)};
   if (key.nonzeros != not_sparse) key.nonzeros = key.merged ? 0 : bound_of(key.nonzeros);
-  if (key.merged) key.flags = 0;
+  if (key.merged) key.flags = 0, key.site = nullptr;
   key.merged = true;
   return key;
 }
 
 size_t Ledger::Hash::operator()(const LedgerKey& key) const noexcept {
-  uint64_t hash = reinterpret_cast<uintptr_t>(key.routine) + (uint64_t{key.flags} << 24);
+  uint64_t hash = reinterpret_cast<uintptr_t>(key.routine) + reinterpret_cast<uintptr_t>(key.site) +
+                  (uint64_t{key.flags} << 24);
   for (const int64_t size : {key.shape.m, key.shape.n, key.shape.k, key.nonzeros})
     hash = (hash ^ size) * 0x9e3779b97f4a7c15;
   return hash >> 20;
@@ -111,10 +138,12 @@ std::vector<ReportRow> Ledger::rows() const {
     if (previous == nullptr || row_identity(*previous) != row_identity(key)) {
       rows.push_back(
           {key.routine, letters_of(key.flags), key.shape, key.nested, key.merged, 0, 0, {}, key.nonzeros});
+      if (key.site != nullptr) rows.back().site = *key.site;
     }
     previous = &key;
     rows.back().calls += tally.calls;
     rows.back().seconds += tally.ns / 1e9;
+    if (key.site != nullptr) rows.back().flops += flops_of_one_call(key) * static_cast<double>(tally.calls);
     add_use(rows.back(), *key.plan, tally.calls);
   }
   for (ReportRow& row : rows) std::ranges::sort(row.plans, std::greater{}, &PlanUse::calls);

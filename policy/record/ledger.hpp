@@ -19,6 +19,7 @@ struct LedgerKey {
   Shape shape;
   const Plan* plan;
   int64_t nonzeros = not_sparse;
+  const SourceSite* site = nullptr;  // lasts as long as the process
   bool operator==(const LedgerKey&) const = default;
 };
 

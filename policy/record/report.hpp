@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,14 @@ struct PlanUse {
   uint64_t calls = 0;
 };
 
+// Where in the source a call was made, if the program was built with the compiler plugin.
+struct SourceSite {
+  std::string file;
+  int line = 0;  // 0 if it is not known
+  std::string function;
+  std::string loop_operator;  // what a loop was recognised as; empty for a call that the program makes itself
+};
+
 struct ReportRow {
   std::string routine;
   std::string flags;
@@ -32,6 +41,8 @@ struct ReportRow {
   double seconds = 0;
   std::vector<PlanUse> plans;
   int64_t nonzeros = not_sparse;  // the entries that a sparse matrix stores
+  std::optional<SourceSite> site{};
+  double flops = 0;  // of all its calls, if it has a site and exact sizes
 };
 
 struct Report {

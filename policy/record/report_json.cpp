@@ -22,6 +22,11 @@ Json to_json(const ReportRow& row) {
             {"calls", row.calls},     {"seconds", row.seconds}, {"plans", std::move(plans)}};
   if (row.nonzeros != not_sparse) json["nonzeros"] = row.nonzeros;
   if (row.merged) json["merged"] = true;
+  if (row.site) {
+    json["site"] = {{"file", row.site->file}, {"line", row.site->line}, {"function", row.site->function}};
+    if (!row.site->loop_operator.empty()) json["site"]["operator"] = row.site->loop_operator;
+  }
+  if (row.flops > 0) json["flops"] = row.flops;
   return json;
 }
 

@@ -30,6 +30,11 @@ std::string describe_plans(const ReportRow& row) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string describe_site(const ReportRow& row) {
+  if (!row.site) return "-";
+  return printable(row.site->file) + (row.site->line > 0 ? fmt::format(":{}", row.site->line) : "");
+}
+
 }  // namespace
 
 std::string describe(const PlanUse& use) {
@@ -60,15 +65,25 @@ std::string format_table(const Report& report, size_t most_rows) {
   const bool has_sparse = std::ranges::any_of(rows, is_sparse);
   const size_t name_width = has_sparse ? 22 : 12;
   const auto nonzeros = [&](const auto& value) { return has_sparse ? fmt::format(" {:>10}", value) : ""; };
-  constexpr std::string_view columns = "{:<{}} {:<5} {:>7} {:>7} {:>7}{} {:>10} {:>10}  {}\n";
+  // One long path must not push every row's plans aside.
+  constexpr size_t most_site_width = 60;
+  size_t site_width = 0;
+  for (const ReportRow* row : rows) {
+    if (row->site)
+      site_width = std::clamp(describe_site(*row).size(), std::max<size_t>(site_width, 4), most_site_width);
+  }
+  const auto site = [&](const std::string& text) {
+    return site_width > 0 ? fmt::format("  {:<{}}", text, site_width) : "";
+  };
+  constexpr std::string_view columns = "{:<{}} {:<5} {:>7} {:>7} {:>7}{} {:>10} {:>10}{}  {}\n";
   table += fmt::format(columns, "routine", name_width, "flags", "m", "n", "k", nonzeros("nonzeros"), "calls",
-                       "seconds", "plans");
+                       "seconds", site("site"), "plans");
   for (const ReportRow* row : rows) {
     const std::string name = (row->nested ? "> " : "") + printable(row->routine) + (row->merged ? " ~" : "");
-    table +=
-        fmt::format(columns, name, name_width, row->flags.empty() ? "-" : printable(row->flags), row->shape.m,
-                    row->shape.n, row->shape.k, is_sparse(row) ? nonzeros(row->nonzeros) : nonzeros("-"),
-                    row->calls, fmt::format("{:.6f}", row->seconds), describe_plans(*row));
+    table += fmt::format(
+        columns, name, name_width, row->flags.empty() ? "-" : printable(row->flags), row->shape.m,
+        row->shape.n, row->shape.k, is_sparse(row) ? nonzeros(row->nonzeros) : nonzeros("-"), row->calls,
+        fmt::format("{:.6f}", row->seconds), site(describe_site(*row)), describe_plans(*row));
   }
   if (hidden > 0) table += fmt::format("... and {}\n", counted(hidden, "cheaper row"));
   if (std::ranges::any_of(rows, &ReportRow::nested))

@@ -41,8 +41,8 @@ void by_host(ThreadState& thread, const GemmBatch& batch, int64_t first_group, i
     for (int64_t index = first_group; index < end_group; ++index) total += weight(group_of(batch, index));
     for (int64_t index = first_group; index < end_group; ++index) {
       if (const GemmGroup group = group_of(batch, index); group.size > 0) {
-        book_calls(batch.symbol.routine, group.call, (context & tag::nested) != 0, &host_plan, group.size,
-                   ns * weight(group) / total);
+        book_calls(batch.symbol.routine, nullptr, group.call, (context & tag::nested) != 0, &host_plan,
+                   group.size, ns * weight(group) / total);
       }
     }
   });

@@ -13,11 +13,14 @@
 
 namespace shunt {
 
+struct SourceSite;
+
 // Where calls go if no plan takes them, and how a report names them.
 struct Route {
   void* function;  // the host's Fortran routine
   const Host* host;
   const char* name;
+  const SourceSite* site = nullptr;  // for a report
   bool operator==(const Route&) const = default;
 };
 

@@ -7,6 +7,7 @@
 #include "policy/model/roofline.hpp"
 #include "shim/defer/desk.hpp"
 #include "shim/dispatch/books.hpp"
+#include "shim/dispatch/sites.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/host/fortran_function.hpp"
 
@@ -68,7 +69,10 @@ uint32_t find_route(Queue& queue, const Request& request) {
   if (binding.host == nullptr || !runtime->may_queue(routine) || is_in_library(request.key.site))
     return Queue::none;
   void* function = fortran_function(binding, request.symbol, routine);
-  return function != nullptr ? queue.route_of({function, binding.host, request.symbol.routine}) : Queue::none;
+  if (switches.reporting) claim_probe(request.key.site);
+  return function != nullptr
+             ? queue.route_of({function, binding.host, request.symbol.routine, site_at(request.key.site)})
+             : Queue::none;
 }
 
 bool enqueue(ThreadState& thread, const Request& request) {

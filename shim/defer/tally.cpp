@@ -27,7 +27,8 @@ void Tally::book(Queue& queue, std::span<const uint32_t> forms, int threads, boo
         if (calls == 0) return;
         if (shared && plan != &host_plan)
           plan = intern({.backend = plan->backend, .algorithm = "batch", .threads = threads});
-        book_calls(queue.route(form.route).name, form.call, nested, plan, calls,
+        const Route& route = queue.route(form.route);
+        book_calls(route.name, route.site, form.call, nested, plan, calls,
                    product(form.ns, calls, ns) / work_ns);
       };
       std::array<uint32_t, 2> left{form.count - form.shared, form.shared};

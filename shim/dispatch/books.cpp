@@ -6,6 +6,7 @@
 #include "backends/system/clock.hpp"
 #include "backends/system/log.hpp"
 #include "policy/record/report_target.hpp"
+#include "shim/dispatch/sites.hpp"
 #include "shim/dispatch/thread_state.hpp"
 
 namespace shunt {
@@ -20,6 +21,7 @@ struct Books {
   Ledger ledger{};
   std::atomic<int> threads{0};
   std::atomic<Vendor> host{Vendor::other};
+  std::atomic<bool> has_library{false};
   uint64_t checked_calls = 0;
   std::vector<std::string> retired{};
   bool closed = false;
@@ -94,15 +96,20 @@ void book_calls(const LedgerKey& key, uint64_t calls, double ns) noexcept try {
   // As below.
 }
 
-void book_calls(const char* routine, const Call& call, bool nested, const Plan* plan, uint64_t calls,
-                double ns) noexcept {
-  book_calls({routine, packed_flags(call), nested, false, shape_of(call), plan}, calls, ns);
+void book_calls(const char* routine, const SourceSite* site, const Call& call, bool nested, const Plan* plan,
+                uint64_t calls, double ns) noexcept {
+  book_calls({routine, packed_flags(call), nested, false, shape_of(call), plan, not_sparse, site}, calls, ns);
 }
 
 void book_situation(const Situation& situation) noexcept {
-  if (books == nullptr || situation.threads <= books->threads) return;
-  books->threads = situation.threads;
+  if (books == nullptr) return;
+  const bool has_most_threads = situation.threads > books->threads;
+  if (has_most_threads) books->threads = situation.threads;
+  // The host of a program's loops has no build, and is named only if no library is.
+  const bool is_library = situation.host_build != 0;
+  if (books->has_library && !(is_library && has_most_threads)) return;
   books->host = situation.host;
+  books->has_library = is_library;
 }
 
 void book_check(const std::string& retired) {
@@ -130,8 +137,10 @@ void book(Slot& slot) noexcept try {
   const uint64_t unbooked_calls = calls - slot.booked_calls;
   mark_booked(slot, calls);
   const bool nested = (slot.key.tag & tag::nested) != 0;
-  const LedgerKey key{slot.routine, static_cast<uint32_t>(slot.key.tag), nested, false, slot.shape,
-                      slot.plan};
+  const LedgerKey key{slot.routine, static_cast<uint32_t>(slot.key.tag),
+                      nested,       false,
+                      slot.shape,   slot.plan,
+                      not_sparse,   site_at(slot.key.site)};
   books->ledger.add((slot.key.tag & tag::merged) != 0 ? coarser(key) : key, unbooked_calls, ns);
   if (books->ledger.size() == entries_before_merging) switches.merging = true;
 } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)

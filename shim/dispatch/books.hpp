@@ -24,8 +24,8 @@ void book(Slot& slot) noexcept;
 
 // Calls that had no slot.
 void book_calls(const LedgerKey& key, uint64_t calls, double ns) noexcept;
-void book_calls(const char* routine, const Call& call, bool nested, const Plan* plan, uint64_t calls,
-                double ns) noexcept;
+void book_calls(const char* routine, const SourceSite* site, const Call& call, bool nested, const Plan* plan,
+                uint64_t calls, double ns) noexcept;
 
 void book_situation(const Situation& situation) noexcept;
 

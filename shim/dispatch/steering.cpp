@@ -7,6 +7,7 @@
 #include "backends/system/clock.hpp"
 #include "policy/model/roofline.hpp"
 #include "shim/dispatch/books.hpp"
+#include "shim/dispatch/sites.hpp"
 #include "shim/engine/runtime.hpp"
 
 namespace shunt {
@@ -67,6 +68,7 @@ void schedule(Slot& slot, const Request& request, uint64_t calls) {
 }
 
 Slot& admit(ThreadState& thread, const SlotKey& key, const Request& request) {
+  if (switches.reporting) claim_probe(key.site);
   const Binding binding = bind(key.site, request.symbol);
   return place_slot(thread.set_of(key), {.key = key,
                                          .host_function = binding.function,

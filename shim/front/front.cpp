@@ -13,7 +13,7 @@
 #include "backends/system/log.hpp"
 #include "shim/batch/batch.hpp"
 #include "shim/engine/engine.hpp"
-#include "shim/loop/api.hpp"
+#include "shim/front/loop_api.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {

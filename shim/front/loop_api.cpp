@@ -1,7 +1,5 @@
 // What code from the compiler plugin calls, in libshunt.so. Needs only libc.
-#pragma GCC visibility push(default)
-#include "backends/loop/abi.hpp"
-#pragma GCC visibility pop
+#include "shim/front/loop_api.hpp"
 
 #include <atomic>
 #include <cmath>
@@ -11,9 +9,10 @@
 #include "backends/system/loader.hpp"
 #include "backends/system/text.hpp"
 #include "shim/engine/engine.hpp"
-#include "shim/loop/api.hpp"
 
-double shunt_loop_debt_ns = 1e6;
+// Opening the engine, deciding a first call and ending took 0.8 ms in a fresh process, and 1.3 to 1.6 ms in
+// one that had filled the caches.
+double shunt_loop_debt_ns = 1.5e6;
 int32_t shunt_probes_wanted = 0;
 
 namespace shunt {
@@ -26,6 +25,7 @@ bool is_set(const char* name) {
   return value != nullptr && !trimmed(value).empty();
 }
 
+double debt_ns() { return std::atomic_ref(shunt_loop_debt_ns).load(std::memory_order_relaxed); }
 void set_debt(double ns) { std::atomic_ref(shunt_loop_debt_ns).store(ns, std::memory_order_relaxed); }
 
 // A user who asks for a report, a policy or checks means every nest. MPI ranks rely on equal bits.
@@ -35,18 +35,22 @@ void set_debt(double ns) { std::atomic_ref(shunt_loop_debt_ns).store(ns, std::me
     set_debt(0);
 }
 
-// Null if the engine cannot be opened.
+}  // namespace
+
+bool has_paid_debt(double saved_ns) {
+  const double debt = debt_ns();
+  if (debt > saved_ns) set_debt(debt - saved_ns);
+  return debt <= saved_ns;
+}
+
 const LoopApi* open_loops() {
   const LoopApi* known = loops.load(std::memory_order_acquire);
   // Another thread's nest may have stored its remainder after the debt was settled.
-  if (known != nullptr && std::atomic_ref(shunt_loop_debt_ns).load(std::memory_order_relaxed) == 0)
-    return known;
+  if (known != nullptr && debt_ns() == 0) return known;
   const Engine* opened = engine();
   settle_loop_debt(opened != nullptr);
   return loops = opened != nullptr ? opened->loops : nullptr;
 }
-
-}  // namespace
 
 void settle_loop_debt(bool is_open) { set_debt(is_open ? 0 : HUGE_VAL); }
 
@@ -73,4 +77,8 @@ bool shunt_region_begin(const void* const* routines, int32_t count) noexcept {
   }
   const shunt::Engine* opened = shunt::engine();
   return opened != nullptr && opened->begin_region_if_useful(__builtin_return_address(0));
+}
+
+void shunt_probe(const shunt::loop::Source* source) noexcept {
+  if (const shunt::LoopApi* loops = shunt::open_loops()) loops->probe(source, __builtin_return_address(0));
 }

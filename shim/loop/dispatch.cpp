@@ -2,6 +2,7 @@
 
 #include "backends/routine/plain_loops.hpp"
 #include "shim/defer/region.hpp"
+#include "shim/dispatch/sites.hpp"
 #include "shim/entry/entry.hpp"
 #include "shim/host/loop_host.hpp"
 
@@ -33,11 +34,12 @@ bool may_replace_loops() noexcept {
   return outside_regions(*thread, [] { return true; });
 }
 
-void dispatch(const void* site, const Call& call) noexcept {
+void dispatch(const Source& source, const char* name, const Call& call) noexcept {
+  if (switches.reporting) name_site(&source, source, name);
   ThreadState& thread = *this_thread;
   const Symbol symbol = loop_symbol(*call.routine);
   const bool plannable = is_ordinary(call);
-  const SlotKey key = key_of(call, plannable, symbol, site);
+  const SlotKey key = key_of(call, plannable, symbol, &source);
   outside_regions(thread, [&] {
     return run_quickly(thread, key, call) || serve({symbol, key, shape_of(call), plannable ? &call : nullptr},
                                                    [&](void* /*function*/) { run_by_plain_loops(call); });

@@ -10,7 +10,7 @@ namespace shunt::loop {
 // on the order of its own operations. If true, the thread has its state, and no deferred call is outstanding.
 bool may_replace_loops() noexcept;
 
-// Completes a valid call. `site` lies in the program's object, and stands for the loop.
-void dispatch(const void* site, const Call& call) noexcept;
+// Completes a valid call. The address of `source` stands for the loop, and `name` is its operator.
+void dispatch(const Source& source, const char* name, const Call& call) noexcept;
 
 }  // namespace shunt::loop

@@ -7,6 +7,8 @@
 
 namespace shunt {
 
+struct SourceSite;
+
 // What any of the routines returns: an int, a pointer, or nothing.
 using Returned = intptr_t;
 
@@ -16,6 +18,7 @@ struct SparseCall {
   // The pointers as they came, and the addresses of the other arguments.
   const void* const* arguments = nullptr;
   sparse::Callback<Returned(void* function)> call_with_arguments{};
+  const SourceSite* site = nullptr;  // for a report
   bool is_nested = false;
   bool is_hosts_own = false;  // the host made it, inside another call
 

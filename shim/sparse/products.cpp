@@ -40,7 +40,7 @@ class Booking {
  public:
   Booking(const SparseCall& call, const SparseOperand* matrix, uint32_t flags, int64_t k) {
     if (!switches.reporting || call.is_hosts_own) return;
-    key_ = {call.routine.name.data(), flags, call.is_nested, false, {}, &host_plan, 0};
+    key_ = {call.routine.name.data(), flags, call.is_nested, false, {}, &host_plan, 0, call.site};
     if (matrix != nullptr) {
       key_->shape = matrix->shape();
       key_->shape.k = k;

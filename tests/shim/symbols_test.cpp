@@ -72,6 +72,13 @@ TEST(Fronts, ExportNothingButTheApi) {
   EXPECT_THAT(without(exports_of(preload), known), Each(AnyOf(is_own, is_sparse)));
 }
 
+TEST(Fronts, PreloadServesTheCompilerPlugin) {
+  const Names names = exports_of(preload);
+  for (const char* name : {"shunt_loop_debt_ns", "shunt_loop_begin", "shunt_loop_step", "shunt_loop_end",
+                           "shunt_loop_matmul", "shunt_probes_wanted", "shunt_probe"})
+    EXPECT_TRUE(names.contains(name)) << name;
+}
+
 TEST(Fronts, PreloadHidesNoErrorHandlerAndTakesNoAuxiliary) {
   const Names names = exports_of(preload);
   for (const char* name : {"dgemm_", "cblas_dgemm", "dsyev_"}) EXPECT_TRUE(names.contains(name)) << name;

@@ -62,8 +62,9 @@ class Object {
   std::string text(const char* key) const { return get(key, &Json::is_string, "a string"); }
   bool truth(const char* key) const { return get(key, &Json::is_boolean, "true or false"); }
   const Json& list(const char* key) const { return get(key, &Json::is_array, "a list"); }
+  Object object(const char* key) const { return {json_[key], fmt::format("\"{}\" of {}", key, place_)}; }
 
-  double seconds(const char* key) const {
+  double amount(const char* key) const {
     const double value = get(key, &Json::is_number, "a number");
     if (value < 0) throw Failure("\"{}\" of {} is negative", key, place_);
     return value;
@@ -103,9 +104,16 @@ ReportRow read_row(const Object& json) {
                 .nested = json.truth("nested"),
                 .merged = json.has("merged") && json.truth("merged"),
                 .calls = json.whole<uint64_t>("calls"),
-                .seconds = json.seconds("seconds"),
+                .seconds = json.amount("seconds"),
                 .plans = {},
                 .nonzeros = json.has("nonzeros") ? json.size("nonzeros") : not_sparse};
+  if (json.has("flops")) row.flops = json.amount("flops");
+  if (json.has("site")) {
+    const Object site = json.object("site");
+    row.site = {site.text("file"), site.has("line") ? site.whole("line", 0) : 0,
+                site.has("function") ? site.text("function") : "",
+                site.has("operator") ? site.text("operator") : ""};
+  }
   for (const Json& item : json.list("plans")) {
     const Object plan(item, fmt::format("plan {} of {}", row.plans.size() + 1, json.place()));
     row.plans.push_back({.backend = plan.text("backend"),
@@ -128,7 +136,7 @@ Report read_document(const Json& document) {
   if (json.has("program")) report.program = json.text("program");
   if (json.has("run")) report.run = json.text("run");
   if (json.has("pid")) report.pid = json.whole<int64_t>("pid");
-  report.wall_seconds = json.seconds("wall_seconds");
+  report.wall_seconds = json.amount("wall_seconds");
   if (json.has("threads")) report.threads = json.whole("threads", 0);
   if (json.has("host")) report.host = json.text("host");
   if (json.has("checked_calls")) report.checked_calls = json.whole<uint64_t>("checked_calls");

@@ -94,6 +94,13 @@ TEST_P(NativeBlas, LongProducts) {
   }
 }
 
+TEST_P(NativeBlas, SymmetricProducts) {
+  const std::vector calls = calls_of({&op::symm, &op::hemm});
+  check_random(calls, 10 * static_cast<int>(calls.size()), {100, 100, 1});
+  for (const Call& call : calls) check(call, call.side == 'L' ? Shape{203, 19} : Shape{19, 203});
+  EXPECT_GT(threaded, 0);
+}
+
 TEST_P(NativeBlas, RankUpdates) {
   const std::vector calls = calls_of({&op::syrk, &op::herk, &op::syr2k, &op::her2k});
   check_random(calls, 320, {100, 1, 100});

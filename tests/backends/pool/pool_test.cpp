@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "backends/pool/lease.hpp"
 #include "backends/system/clock.hpp"
 
 namespace shunt::test {
@@ -142,10 +143,11 @@ TEST(Pool, LeavesTheCallersAffinityAndSignalsToIt) {
 }
 
 TEST(Pool, StartsAfreshInAChildForkedDuringACall) {
+  // This loads hwloc, and no fork is safe inside the dynamic loader.
+  static_cast<void>(PoolLease());
   const std::jthread busy([](const std::stop_token& stop) {
     while (!stop.stop_requested()) run_on_worker([] { usleep(500); });
   });
-  // The first job loads hwloc, and no fork is safe inside the dynamic loader.
   ASSERT_TRUE(wait_until([] { return thread_count() >= 3; }, 20'000'000'000));
   for (int i = 0; i < 10; ++i) {
     const pid_t child = fork();

@@ -1,0 +1,75 @@
+#include "shim/dispatch/sites.hpp"
+
+#include "backends/system/growing_list.hpp"
+#include "policy/record/report.hpp"
+#include "shim/sparse/quietly.hpp"
+
+namespace shunt {
+namespace {
+
+// Keeps the largest report within what `shunt report` reads.
+constexpr size_t longest_text = 256;
+// The code between a probe and its call only sets up the arguments.
+constexpr uintptr_t furthest_call_bytes = 512;
+
+struct Named {
+  const void* address;
+  loop::Source source;  // to tell whether another library has taken the address; its strings may be gone
+  const SourceSite* site;
+};
+
+constinit std::array<GrowingList<Named>, 256> names;
+
+struct Probe {
+  uintptr_t return_address = 0;
+  const SourceSite* site = nullptr;
+};
+constinit thread_local Probe last_probe;
+
+GrowingList<Named>& list_of(const void* address) {
+  return names[reinterpret_cast<uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 56];
+}
+
+// The newest.
+const Named* find(const void* address) {
+  return list_of(address).find([&](const Named& each) { return each.address == address; });
+}
+
+std::string_view text_of(const char* text) { return text != nullptr ? text : ""; }
+
+}  // namespace
+
+const SourceSite* name_site(const void* address, const loop::Source& source, const char* name) noexcept {
+  const Named* named = find(address);
+  if (named != nullptr && named->source.file == source.file && named->source.function == source.function &&
+      named->source.line == source.line)
+    return named->site;
+  const SourceSite* site = nullptr;
+  quietly([&] {
+    const std::string_view file = text_of(source.file);
+    site = new SourceSite{std::string(file.substr(file.size() - std::min(file.size(), longest_text))),
+                          std::max(source.line, 0),
+                          std::string(text_of(source.function).substr(0, longest_text)),
+                          std::string(text_of(name).substr(0, longest_text))};
+    list_of(address).add(Named{address, source, site});
+  });
+  return site;
+}
+
+const SourceSite* site_at(const void* address) noexcept {
+  const Named* named = find(address);
+  return named != nullptr ? named->site : nullptr;
+}
+
+void note_probe(const loop::Source* source, const void* return_address) noexcept {
+  last_probe = {reinterpret_cast<uintptr_t>(return_address), name_site(source, *source, nullptr)};
+}
+
+void claim_probe(const void* address) noexcept {
+  const auto [return_address, site] = last_probe;
+  if (reinterpret_cast<uintptr_t>(address) - return_address > furthest_call_bytes || site_at(address) == site)
+    return;
+  unnoticed([&, site = site] { list_of(address).add(Named{address, {}, site}); });
+}
+
+}  // namespace shunt
