@@ -1,5 +1,9 @@
 #include "shim/dispatch/sites.hpp"
 
+#include <unwind.h>
+
+#include <utility>
+
 #include "backends/system/growing_list.hpp"
 #include "policy/record/report.hpp"
 #include "shim/sparse/quietly.hpp"
@@ -9,8 +13,6 @@ namespace {
 
 // Keeps the largest report within what `shunt report` reads.
 constexpr size_t longest_text = 256;
-// The code between a probe and its call only sets up the arguments.
-constexpr uintptr_t furthest_call_bytes = 512;
 
 struct Named {
   const void* address;
@@ -21,7 +23,7 @@ struct Named {
 constinit std::array<GrowingList<Named>, 256> names;
 
 struct Probe {
-  uintptr_t return_address = 0;
+  const void* return_address = nullptr;
   const SourceSite* site = nullptr;
 };
 constinit thread_local Probe last_probe;
@@ -33,6 +35,10 @@ GrowingList<Named>& list_of(const void* address) {
 // The newest.
 const Named* find(const void* address) {
   return list_of(address).find([&](const Named& each) { return each.address == address; });
+}
+
+const void* function_around(const void* address) {
+  return _Unwind_FindEnclosingFunction(const_cast<void*>(address));
 }
 
 std::string_view text_of(const char* text) { return text != nullptr ? text : ""; }
@@ -61,15 +67,21 @@ const SourceSite* site_at(const void* address) noexcept {
   return named != nullptr ? named->site : nullptr;
 }
 
+// A probe that has been claimed has a name itself. Its calls take the quick paths, which would leave it
+// standing.
 void note_probe(const loop::Source* source, const void* return_address) noexcept {
-  last_probe = {reinterpret_cast<uintptr_t>(return_address), name_site(source, *source, nullptr)};
+  const SourceSite* site = name_site(source, *source, nullptr);
+  last_probe = site_at(return_address) != site ? Probe{return_address, site} : Probe{};
 }
 
+// The probe's own call may have gone to a BLAS that Shunt cannot see.
 void claim_probe(const void* address) noexcept {
-  const auto [return_address, site] = last_probe;
-  if (reinterpret_cast<uintptr_t>(address) - return_address > furthest_call_bytes || site_at(address) == site)
-    return;
-  unnoticed([&, site = site] { list_of(address).add(Named{address, {}, site}); });
+  const Probe probe = std::exchange(last_probe, {});
+  if (probe.site == nullptr) return;
+  unnoticed([&] {
+    if (function_around(address) != function_around(probe.return_address)) return;
+    for (const void* each : {address, probe.return_address}) list_of(each).add(Named{each, {}, probe.site});
+  });
 }
 
 }  // namespace shunt

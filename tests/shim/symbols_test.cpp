@@ -75,7 +75,7 @@ TEST(Fronts, ExportNothingButTheApi) {
 TEST(Fronts, PreloadServesTheCompilerPlugin) {
   const Names names = exports_of(preload);
   for (const char* name : {"shunt_loop_debt_ns", "shunt_loop_begin", "shunt_loop_step", "shunt_loop_end",
-                           "shunt_loop_matmul", "shunt_probes_wanted", "shunt_probe"})
+                           "shunt_loop_matmul", "shunt_region_begin", "shunt_probes_wanted", "shunt_probe"})
     EXPECT_TRUE(names.contains(name)) << name;
 }
 
