@@ -2,6 +2,7 @@
 
 #include "tools/plugin/loops/analyse/conditions.hpp"
 #include "tools/plugin/loops/analyse/coordinates.hpp"
+#include "tools/plugin/loops/analyse/scalars.hpp"
 #include "tools/plugin/loops/analyse/sums.hpp"
 #include "tools/plugin/loops/match/words.hpp"
 #include "tools/plugin/loops/model/near_miss.hpp"
@@ -59,6 +60,7 @@ Recognition::Recognition(const llvm::Loop& root, const llvm::TargetLibraryInfo& 
                          std::set<const llvm::Loop*>& hopeless) {
   read_nest(nest, root, library, choices);
   choose_coordinates(nest);
+  expand_scalars(nest);
   layout.emplace(nest);
   Dependences dependences(nest, *layout);
   normalise_sums(nest, *layout, dependences);

@@ -1,7 +1,6 @@
 // Looks for operators in every nest, from the outermost loop inwards, and replaces those that it finds.
 #include <list>
 
-#include "tools/plugin/loops/analyse/differences.hpp"
 #include "tools/plugin/loops/emit/replacement.hpp"
 #include "tools/plugin/loops/emit/site.hpp"
 #include "tools/plugin/loops/match/words.hpp"
@@ -19,6 +18,14 @@ int height_of(const llvm::Loop& loop) {
   int inside = 0;
   for (const llvm::Loop* inner : loop) inside = std::max(inside, height_of(*inner));
   return inside + 1;
+}
+
+bool reads_reals(const llvm::Loop& loop) {
+  return llvm::any_of(loop.blocks(), [](const llvm::BasicBlock* block) {
+    return llvm::any_of(*block, [](const llvm::Instruction& each) {
+      return llvm::isa<llvm::LoadInst>(each) && each.getType()->isFloatingPointTy();
+    });
+  });
 }
 
 class Search {
@@ -68,6 +75,8 @@ class Search {
       } catch (const Batch&) {  // NOLINT(bugprone-empty-catch): the inner loops tell all
       } catch (const NearMiss& miss) {
         if (fault.empty()) fault = miss.what();
+      } catch (const std::logic_error& error) {
+        fault = fmt::format("Shunt failed to read it: {}", error.what());
       }
     } while (choices.advance() && ++readings < most_readings);
     return is_recognised;
@@ -83,9 +92,9 @@ class Search {
     if (height_of(loop) <= deepest_nest && recognise(loop, fault)) return false;
     bool has_told = false;
     for (const llvm::Loop* inner : loop) has_told |= visit(*inner);
-    if (has_told || fault.empty()) return has_told;
+    if (has_told || fault.empty() || !reads_reals(loop)) return has_told;
     findings_.push_back({.kind = Finding::Kind::near_miss,
-                         .place = plugin::place_of(loop.getStartLoc(), draft_.original()),
+                         .place = place_in(draft_.original(), loop.getStartLoc()),
                          .reason = fault});
     return true;
   }
@@ -101,7 +110,8 @@ class Search {
 }  // namespace
 }  // namespace shunt::plugin::loops
 
-bool shunt::plugin::replace_loops(llvm::Module& module, llvm::ModuleAnalysisManager& analyses, Findings& findings) {
+bool shunt::plugin::replace_loops(llvm::Module& module, llvm::ModuleAnalysisManager& analyses,
+                                  Findings& findings) {
   using namespace loops;
   auto& of_functions = analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager();
   Survey survey;

@@ -93,22 +93,6 @@ void index_entries(Nest& nest, Loop& loop) {
   nest.replace(loop.counter, graph.add(Polynomial::atom(loop.counter) - start));
 }
 
-// One element for each iteration of the loops around the accumulator's own.
-void give_storage(Nest& nest, size_t statement) {
-  Graph& graph = nest.graph;
-  const NodeId target = nest.statements[statement].target, accumulator = graph[target].operands[0];
-  if (graph[accumulator].kind != Kind::accumulator) return;
-  const NodeId storage = graph.add({.kind = Kind::storage, .type = pointer_type, .position = accumulator});
-  Polynomial address = Polynomial::atom(storage), stride = graph[target].type.bytes();
-  for (int loop = nest.loops[graph[accumulator].loop].parent; loop != no_loop;
-       loop = nest.loops[loop].parent) {
-    address = address + stride * nest.index(loop);
-    stride = stride * nest.loops[loop].extent;
-  }
-  nest.storage.push_back({storage, stride});
-  nest.replace(accumulator, graph.add(address, pointer_type));
-}
-
 }  // namespace
 
 void choose_coordinates(Nest& nest) {
@@ -124,7 +108,6 @@ void choose_coordinates(Nest& nest) {
       if (!is_sparse || loop.parent != no_loop) choose_direction(nest, loop);
     }
   }
-  for (size_t i = 0; i < nest.statements.size(); ++i) give_storage(nest, i);
 }
 
 }  // namespace shunt::plugin::loops

@@ -5,7 +5,7 @@
 
 namespace shunt::plugin::loops {
 
-// Afterwards each loop has its bounds, each accumulator its storage, and the conditions have no counters.
+// Afterwards each loop has its bounds, and the conditions have no counters.
 void choose_coordinates(Nest& nest);
 
 }  // namespace shunt::plugin::loops

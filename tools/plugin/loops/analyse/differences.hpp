@@ -6,10 +6,9 @@
 #include <array>
 #include <cstdint>
 
-namespace shunt::plugin::loops {
+#include "tools/plugin/loops/model/nest.hpp"
 
-// The most loops in one another that a nest is read with.
-inline constexpr int deepest_nest = 3;
+namespace shunt::plugin::loops {
 
 class Differences {
  public:

@@ -24,7 +24,7 @@ class Sums {
       if (layout_.array_of(all_[i].target).is_storage) split(i, false);
     }
     for (size_t i = 0; i < all_.size();) i = fold_accumulator(i) ? 0 : i + 1;
-    for (size_t i = all_.size(); i-- > 0;) split(i, false);
+    for (size_t i = all_.size(); i-- > 0;) split(i, is_added_to_later(i));
   }
 
  private:
@@ -69,6 +69,13 @@ class Sums {
     changed.value = sum_of(graph_, sum, graph_[changed.target].type);
     changed.adds = adds;
     return changed;
+  }
+
+  bool is_added_to_later(size_t statement) const {
+    return std::any_of(all_.begin() + statement + 1, all_.end(), [&](const Statement& other) {
+      return other.adds && other.loop != all_[statement].loop &&
+             layout_[other.target].array == layout_[all_[statement].target].array;
+    });
   }
 
   // As Kahan's correction does, which reordering would undo.
@@ -117,12 +124,17 @@ class Sums {
     all_.insert(all_.erase(all_.begin() + statement), pieces.begin(), pieces.end());
   }
 
+  bool is_used_after(NodeId sum) const {
+    const auto uses = [&](NodeId value) {
+      return graph_.find(Kind::storage, value) == graph_.find(Kind::storage, sum);
+    };
+    return std::ranges::any_of(nest_.results, uses) || std::ranges::any_of(nest_.cells, uses, &Cell::last);
+  }
+
   // The one statement that reads the sum which begins at `first`, if all between only add to it.
   std::optional<size_t> sole_user(size_t first) {
     const NodeId sum = all_[first].target;
-    if (all_[first].adds || !layout_.array_of(sum).is_storage ||
-        std::ranges::any_of(nest_.results, [&](NodeId result) { return graph_.mentions(result, sum); }))
-      return std::nullopt;
+    if (all_[first].adds || !layout_.array_of(sum).is_storage || is_used_after(sum)) return std::nullopt;
     std::optional<size_t> user;
     for (size_t i = 0; i < all_.size(); ++i) {
       if (all_[i].target == sum && i != first && (i < first || user || !all_[i].adds)) return std::nullopt;

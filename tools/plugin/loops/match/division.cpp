@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/plugin/loops/match/unrolled.hpp"
 #include "tools/plugin/loops/model/near_miss.hpp"
 
 namespace shunt::plugin::loops {
@@ -47,6 +48,19 @@ class Order {
   std::vector<StatementSet> later_;
 };
 
+// One side of a branch, such as the lower half of a Gauss-Seidel sweep, is not what its author wrote.
+bool has_all_sides(const Nest& nest, StatementSet set) {
+  for (size_t a = 0; a < nest.statements.size(); ++a) {
+    for (size_t b = 0; b < nest.statements.size(); ++b) {
+      const Statement &inside = nest.statements[a], &outside = nest.statements[b];
+      if ((set & only(a)) != 0 && (set & only(b)) == 0 && inside.adds && outside.adds &&
+          inside.source == outside.source && inside.limits != outside.limits)
+        return false;
+    }
+  }
+  return true;
+}
+
 Match with_any_scaling(Matcher& matcher, const Order& order, const Match& match, StatementSet free) {
   for (size_t i = 0; i < most_statements_in_set; ++i) {
     const StatementSet both = match.statements | only(i);
@@ -72,7 +86,7 @@ Division divide(Nest& nest, const Layout& layout, Dependences& dependences) {
   std::vector<Match> matches;
   StatementSet free = only(size) - 1;
   const auto stands_alone = [&](const Match& match) {
-    return order.whole(match.statements) == match.statements;
+    return order.whole(match.statements) == match.statements && has_all_sides(nest, match.statements);
   };
   for (const Operator& entry : library()) {
     while (const std::optional<Match> match = matcher.find(entry, free, stands_alone)) {
@@ -81,6 +95,14 @@ Division divide(Nest& nest, const Layout& layout, Dependences& dependences) {
       order.join(taken);
       free &= ~taken;
     }
+  }
+
+  const auto can_join = [&](StatementSet first, StatementSet others) {
+    if (order.whole(first | others) != (first | others) || (order.after(others) & first) != 0) return false;
+    order.join(first | others);
+    return true;
+  };
+  while (join_copies(matches, layout, can_join)) {
   }
 
   // Neighbours that stay in loops stay in one, in their order.

@@ -20,7 +20,8 @@ class Collector {
       if (layout_.arrays()[array].is_written && !layout_.arrays()[array].is_storage) add_hull(array);
     }
     for (const Cell& cell : nest_.cells) {
-      if (!nest_.integers_are_apart) add({graph_[cell.place].type, graph_.address(cell.place)}, Use::written);
+      const Type type = graph_[cell.place].type;
+      if (type.is_real() || !nest_.integers_are_apart) add({type, graph_.address(cell.place)}, Use::written);
     }
     for (const Part& part : division.parts)
       part.match ? add_operands(*part.match) : add_reads(part.statements);
@@ -37,8 +38,9 @@ class Collector {
 
  private:
   bool needs_check(NodeId read) const {
-    if (graph_[read].type.is_real()) return !layout_.array_of(read).is_written;
-    return !nest_.integers_are_apart && std::ranges::count(nest_.cells, read, &Cell::place) == 0;
+    if (std::ranges::count(nest_.cells, read, &Cell::place) > 0) return false;
+    if (!graph_[read].type.is_real()) return !nest_.integers_are_apart;
+    return !layout_.array_of(read).is_written && !layout_.array_of(read).is_storage;
   }
 
   void add(const View& view, Use use) {

@@ -23,10 +23,16 @@ std::string text_of(const Formula::Triangle& triangle, bool is_upper) {
 
 bool has_sum(const Formula& step) { return step.indices.size() > step.target.indices.size(); }
 
+// Whether its triangle bounds the sum, and not the output.
+bool is_over_triangle(const Formula& step) {
+  return step.triangle && (step.triangle->larger == 'k' || step.triangle->smaller == 'k');
+}
+
 std::string product_of(const Match& match, const Formula& step) {
   std::string text = step.scalar != 0 && !match.alpha.value_or(Term{}).is_one() ? "a*" : "";
   if (has_sum(step))
-    text += step.triangle ? fmt::format("sum_{{{}}} ", text_of(*step.triangle, match.is_upper)) : "sum_k ";
+    text += is_over_triangle(step) ? fmt::format("sum_{{{}}} ", text_of(*step.triangle, match.is_upper))
+                                   : "sum_k ";
   for (const Formula::Operand& factor : step.factors)
     text += (factor.divides ? "/" : &factor != step.factors.data() ? "*" : "") + text_of(factor);
   return text;
@@ -114,7 +120,7 @@ std::string formula_of(const Match& match) {
 std::string domain_of(const Match& match) {
   const Formula& step = match.entry->steps[0];
   if (step.is_sparse) return "start[i] <= k < start[i+1]";
-  return step.triangle && step.triangle->smaller != 'k' ? text_of(*step.triangle, match.is_upper) : "";
+  return step.triangle && !is_over_triangle(step) ? text_of(*step.triangle, match.is_upper) : "";
 }
 
 std::string layout_of(const Graph& graph, const Match& match) {

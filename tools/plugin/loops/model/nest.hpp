@@ -11,6 +11,9 @@ class Loop;
 
 namespace shunt::plugin::loops {
 
+// The most loops in one another that are read as a nest.
+inline constexpr int deepest_nest = 3;
+
 struct Loop {
   const llvm::Loop* source;
   int parent;
@@ -42,7 +45,7 @@ struct Condition {
   auto operator<=>(const Condition&) const = default;
 };
 
-// An integer in memory that the nest changes, such as a counter at file scope.
+// A scalar in memory that the nest changes, such as a counter at file scope. It gets only its last value.
 struct Cell {
   NodeId place;  // as a read
   NodeId last;

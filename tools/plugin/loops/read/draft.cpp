@@ -2,17 +2,23 @@
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/InlineCost.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "tools/plugin/loops/read/exits.hpp"
 #include "tools/plugin/loops/read/values.hpp"
+#include "tools/plugin/pass/place.hpp"
 
 namespace shunt::plugin::loops {
 namespace {
@@ -22,12 +28,45 @@ using namespace llvm;
 // In instructions: of a function to inline, and of all that is inlined into one draft.
 constexpr unsigned largest_callee = 400, most_inlined = 20'000;
 
-std::vector<BasicBlock*> blocks_in_loops(Function& function) {
-  std::vector<BasicBlock*> blocks;
+template <class AnyFunction>
+auto blocks_in_loops(AnyFunction& function) {
+  std::vector<decltype(&function.front())> blocks;
   for (auto cycle = scc_begin(&function); !cycle.isAtEnd(); ++cycle) {
     if (cycle.hasCycle()) append_range(blocks, *cycle);
   }
   return blocks;
+}
+
+// Fortran's intrinsics and C++'s algorithms. Their loops are found where they are called, at the user's line.
+bool is_of_library(const DISubprogram* function) {
+  return function != nullptr &&
+         (function->getName().starts_with("_FortranA") ||
+          (function->getFile() != nullptr && is_system_header(path_of(*function->getFile()))));
+}
+
+// flang moves whole descriptors, of which a loop needs a few fields.
+void dissolve_records(Function& function) {
+  SmallVector<WeakTrackingVH> unused;
+  for (Instruction& instruction : instructions(function)) {
+    auto* field = dyn_cast<ExtractValueInst>(&instruction);
+    if (field == nullptr || field->getType()->isAggregateType()) continue;
+    Value* value = FindInsertedValue(field->getAggregateOperand(), field->getIndices());
+    if (auto* record = dyn_cast<LoadInst>(field->getAggregateOperand());
+        record != nullptr && record->isSimple()) {
+      IRBuilder<> builder(record);
+      SmallVector<Value*> path{builder.getInt32(0)};
+      for (const unsigned index : field->indices()) path.push_back(builder.getInt32(index));
+      LoadInst* load = builder.CreateAlignedLoad(
+          field->getType(), builder.CreateInBoundsGEP(record->getType(), record->getPointerOperand(), path),
+          Align(1));
+      load->copyMetadata(*record, LLVMContext::MD_tbaa);
+      value = load;
+    }
+    if (value == nullptr) continue;
+    field->replaceAllUsesWith(value);
+    unused.emplace_back(field);
+  }
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(unused);
 }
 
 template <class Pass>
@@ -85,7 +124,27 @@ bool Survey::has_arithmetic_loop(Function& function) {
       function.isPresplitCoroutine() ||
       any_of(function, [](const BasicBlock& block) { return block.hasAddressTaken(); }))
     return false;
-  return any_of(blocks_in_loops(function), [&](const BasicBlock* block) { return has_arithmetic(*block); });
+  return !is_library_loop(function) && loops_with_arithmetic(function);
+}
+
+bool Survey::loops_with_arithmetic(const Function& function) {
+  return any_of(blocks_in_loops(function), [&](const BasicBlock* block) { return has_arithmetic(*block); }) ||
+         any_of(instructions(function), [&](const Instruction& each) { return calls_library_loop(each); });
+}
+
+bool Survey::is_library_loop(const Function& function) {
+  if (const auto known = library_loops_.find(&function); known != library_loops_.end()) return known->second;
+
+  const bool is_one = !function.isDeclaration() && is_of_library(function.getSubprogram()) &&
+                      summary_of(function).is_simple && summary_of(function).has_arithmetic &&
+                      loops_with_arithmetic(function);
+  return library_loops_[&function] = is_one;
+}
+
+bool Survey::calls_library_loop(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return call != nullptr && call->getCalledFunction() != nullptr &&
+         is_library_loop(*call->getCalledFunction()) && should_inline(*call);
 }
 
 Draft::Draft(Function& original, Survey& survey, FunctionAnalysisManager& analyses)
@@ -106,6 +165,7 @@ Draft::Draft(Function& original, Survey& survey, FunctionAnalysisManager& analys
 
   inline_into_loops(survey);
   run(SROAPass(SROAOptions::ModifyCFG), *copy_, analyses);
+  dissolve_records(*copy_);
   run(EarlyCSEPass(), *copy_, analyses);
   run(SimplifyCFGPass(), *copy_, analyses);
   loops_ = &analyses.getResult<LoopAnalysis>(*copy_);
@@ -121,10 +181,11 @@ Draft::~Draft() {
 
 void Draft::inline_into_loops(Survey& survey) {
   SmallVector<CallBase*> calls;
-  for (BasicBlock* block : blocks_in_loops(*copy_)) {
-    for (Instruction& instruction : *block) {
-      if (auto* call = dyn_cast<CallBase>(&instruction)) calls.push_back(call);
-    }
+  const std::vector<BasicBlock*> blocks = blocks_in_loops(*copy_);
+  const SmallPtrSet<const BasicBlock*, 16> looping(blocks.begin(), blocks.end());
+  for (Instruction& each : instructions(*copy_)) {
+    if (isa<CallBase>(each) && (looping.contains(each.getParent()) || survey.calls_library_loop(each)))
+      calls.push_back(cast<CallBase>(&each));
   }
   for (unsigned size = 0; !calls.empty() && size < most_inlined;) {
     CallBase* call = calls.pop_back_val();
@@ -137,7 +198,11 @@ void Draft::inline_into_loops(Survey& survey) {
 
 bool Draft::is_inlined(const llvm::Loop& loop) const {
   const DebugLoc start = loop.getStartLoc();
-  return start && start.getInlinedAt() != nullptr;
+  for (const DILocation* at = start.get(); at != nullptr && at->getInlinedAt() != nullptr;
+       at = at->getInlinedAt()) {
+    if (!is_of_library(at->getScope()->getSubprogram())) return true;
+  }
+  return false;
 }
 
 void Draft::adopt() {

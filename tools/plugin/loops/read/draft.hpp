@@ -15,14 +15,20 @@ class Survey {
   bool has_arithmetic_loop(llvm::Function& function);
   bool should_inline(const llvm::CallBase& call);
 
+  // Such as to dot_product or std::inner_product.
+  bool calls_library_loop(const llvm::Instruction& instruction);
+
  private:
   struct Summary {
     unsigned size = 0;  // with what it would inline
     bool is_simple = false, has_arithmetic = false;
   };
   Summary summary_of(const llvm::Function& function);
+  bool loops_with_arithmetic(const llvm::Function& function);
+  bool is_library_loop(const llvm::Function& function);
 
   llvm::DenseMap<const llvm::Function*, Summary> summaries_;
+  llvm::DenseMap<const llvm::Function*, bool> library_loops_;
 };
 
 class Draft {
@@ -34,7 +40,8 @@ class Draft {
   llvm::Function& original() const { return original_; }
   const llvm::LoopInfo& loops() const { return *loops_; }
 
-  // Such a loop is read as part of the one around it. By itself, it is replaced in its own function.
+  // Such a loop of the user's is read as part of the one around it. By itself, it is replaced in its own
+  // function.
   bool is_inlined(const llvm::Loop& loop) const;
 
   // Gives the original this body.

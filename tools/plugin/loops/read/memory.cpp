@@ -3,6 +3,7 @@
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/TypeBasedAliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 namespace shunt::plugin::loops {
@@ -30,6 +31,7 @@ bool are_in_distinct_objects(const llvm::Instruction& a, const llvm::Instruction
 Cells::Cells(const llvm::Loop& root) {
   for (const llvm::BasicBlock* block : root.blocks()) {
     for (const llvm::Instruction& access : *block) {
+      has_memset_ |= llvm::isa<llvm::MemSetInst>(access);
       if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) continue;
       accesses_.push_back(&access);
       if (!llvm::isa<llvm::StoreInst>(access) || !type_moved_by(access)->isIntOrPtrTy()) continue;
@@ -50,7 +52,16 @@ bool Cells::is_changed_in(size_t cell, const llvm::Loop& loop) const {
   });
 }
 
+const llvm::Type* Cells::real_type() const {
+  for (const llvm::Instruction* access : accesses_) {
+    if (llvm::isa<llvm::StoreInst>(access) && type_moved_by(*access)->isFloatingPointTy())
+      return type_moved_by(*access);
+  }
+  return nullptr;
+}
+
 bool Cells::are_apart(const llvm::TargetLibraryInfo& library) const {
+  if (has_memset_) return false;
   // Other analyses speak of one iteration only.
   llvm::TypeBasedAAResult by_type;
   llvm::AAResults aliases(library);

@@ -25,6 +25,9 @@ class Cells {
   std::optional<size_t> reached_by(const llvm::Instruction& access) const;
   bool is_changed_in(size_t cell, const llvm::Loop& loop) const;
 
+  // That of the first real that the nest stores, if any.
+  const llvm::Type* real_type() const;
+
   // Whether types and objects show that no store reaches an integer or pointer, other than to its own cell,
   // and that no cell lies under a real.
   bool are_apart(const llvm::TargetLibraryInfo& library) const;
@@ -32,6 +35,7 @@ class Cells {
  private:
   std::vector<Place> places_;
   std::vector<const llvm::Instruction*> accesses_;
+  bool has_memset_ = false;
 };
 
 }  // namespace shunt::plugin::loops

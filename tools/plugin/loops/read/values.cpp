@@ -1,5 +1,6 @@
 #include "tools/plugin/loops/read/values.hpp"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -78,6 +79,10 @@ NodeId Values::of(const llvm::Value* value) {
   if (const auto known = known_.find(value); known != known_.end()) return known->second;
   Graph& graph = nest_->graph;
   const Type type = type_of(value->getType());
+  const llvm::DataLayout& layout = root_->getHeader()->getModule()->getDataLayout();
+  // flang writes a type's size as an expression.
+  if (const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(value))
+    value = llvm::ConstantFoldConstant(expression, layout);
   if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(value))
     return graph.add(integer->getSExtValue(), type);
   if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(value); real != nullptr && !real->isNaN())
@@ -91,8 +96,7 @@ NodeId Values::of(const llvm::Value* value) {
     --depth_;
   } else if (llvm::isa<llvm::GEPOperator>(value) && llvm::isa<llvm::Constant>(value)) {
     llvm::APInt offset(64, 0);
-    const llvm::Value* base = value->stripAndAccumulateConstantOffsets(
-        root_->getHeader()->getModule()->getDataLayout(), offset, true);
+    const llvm::Value* base = value->stripAndAccumulateConstantOffsets(layout, offset, true);
     if (base != value) node = graph.add(graph.polynomial(of(base)) + offset.getSExtValue(), type);
   }
   return known_[value] =

@@ -91,13 +91,18 @@ class Walk {
         {path.values.loop, path.limits, graph_.read(address, graph_[value].type), value, &source});
   }
 
+  int add_loop(const llvm::Loop& source, const Path& outside) {
+    if (nest_.loops.size() == most_loops) throw NearMiss("it is too long");
+    const auto loop = static_cast<int>(nest_.loops.size());
+    nest_.loops.push_back({&source, outside.values.loop, graph_.add({.kind = Kind::counter, .loop = loop})});
+    return loop;
+  }
+
   // Leaves `path` as it is after the phis of the block that this returns.
   const BasicBlock* read_loop(const llvm::Loop& source, Path& path) {
-    if (nest_.loops.size() == most_loops) throw NearMiss("it is too long");
     if (!source.isLoopSimplifyForm()) throw NearMiss("its jumps are too tangled");
     Visit visit{source, ordinary_exit(source)};
-    const int loop = visit.trace.loop = static_cast<int>(nest_.loops.size());
-    nest_.loops.push_back({&source, path.values.loop, graph_.add({.kind = Kind::counter, .loop = loop})});
+    visit.trace.loop = add_loop(source, path);
 
     Path inside = begin_iteration(visit, path);
     visit.trace.conditions_at_start = nest_.conditions.size();
@@ -304,6 +309,24 @@ class Walk {
       path.values.set(store.getValueOperand(), read_now(address, graph_[value].type, path));
   }
 
+  // As a loop over reals of the type that the nest stores.
+  void clear(const llvm::MemSetInst& call, Path& path) {
+    const llvm::Type* stored = cells_.real_type();
+    if (stored == nullptr || !llvm::PatternMatch::match(call.getValue(), llvm::PatternMatch::m_Zero()))
+      throw NearMiss("it calls memset");
+    const Type type = type_of(stored);
+    const auto count = graph_.polynomial(path.values.of(call.getLength())).divided_by(type.bytes());
+    if (!count || nest_.loops_around(path.values.loop).size() == deepest_nest)
+      throw NearMiss("it calls memset");
+    Path inside = path;
+    const int loop = inside.values.loop = add_loop(*nest_.loops[path.values.loop].source, path);
+    nest_.loops[loop].count = graph_.add(*count);
+    inside.values.require(Need::has_iterations, no_node);
+    const Polynomial start = graph_.polynomial(path.values.of(call.getRawDest()));
+    assign(graph_.add(start + nest_.index(loop) * type.bytes(), pointer_type), graph_.number(0, type), inside,
+           call);
+  }
+
   void jump(Visit& visit, const BasicBlock* from, const BasicBlock* to, Path& path) {
     if (to == visit.source.getHeader()) return end_iteration(visit, from, path);
     if (++jumps_ > 1000) throw NearMiss("its jumps are too tangled");
@@ -346,6 +369,8 @@ class Walk {
         load(*llvm::cast<llvm::LoadInst>(at), path);
       } else if (is_plain && llvm::isa<llvm::StoreInst>(at)) {
         store(*llvm::cast<llvm::StoreInst>(at), path);
+      } else if (is_plain && llvm::isa<llvm::MemSetInst>(at)) {
+        clear(*llvm::cast<llvm::MemSetInst>(at), path);
       } else if (select != nullptr && path.values.unclamped(*select) == no_node &&
                  divides_paths(*select, path)) {
         return decide(select->getCondition(), path, [&](bool side, Path& part) {
