@@ -48,6 +48,7 @@ bool is_of_library(const DISubprogram* function) {
 void dissolve_records(Function& function) {
   SmallVector<WeakTrackingVH> unused;
   for (Instruction& instruction : instructions(function)) {
+    if (isa<InsertValueInst>(instruction)) unused.emplace_back(&instruction);
     auto* field = dyn_cast<ExtractValueInst>(&instruction);
     if (field == nullptr || field->getType()->isAggregateType()) continue;
     Value* value = FindInsertedValue(field->getAggregateOperand(), field->getIndices());

@@ -31,6 +31,13 @@ Kind kind_of(const Instruction& instruction) {
   return is_fused ? Kind::multiply_add : Kind::other;
 }
 
+bool is_square(const llvm::CallBase& call) {
+  using namespace llvm::PatternMatch;
+  const llvm::StringRef name = call.getCalledOperand()->getName();
+  return (name == "pow" || name == "powf" || name.starts_with("llvm.pow")) && call.arg_size() == 2 &&
+         match(call.getArgOperand(1), m_CombineOr(m_SpecificFP(2), m_SpecificInt(2)));
+}
+
 void expect_pure(const Instruction& instruction) {
   if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) {
     if (is_mathematical(*call)) return;
@@ -108,6 +115,10 @@ NodeId Values::compute(const Instruction& instruction) {
   expect_pure(instruction);
 
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  if (call != nullptr && is_square(*call)) {
+    const NodeId base = of(call->getArgOperand(0));
+    return nest_->graph.arithmetic(Kind::multiply, {base, base});
+  }
   const auto same = llvm::find_if(*prototypes_, [&](const Instruction* other) {
     return other->isSameOperationAs(&instruction) && other->hasSameSubclassOptionalData(&instruction) &&
            (call == nullptr ||
