@@ -135,6 +135,7 @@ TEST_F(Scan, RefusesBadInputByName) {
        {std::pair{"[{", "parse error at line 1"},
         {"{}", "is a list of commands"},
         {"[]", "has no command"},
+        {R"([{"directory": ".", "file": "a.c", "command": ""}])", "not a compiler followed by"},
         {"[1]", "entry 1: it is not an object"},
         {R"([{"directory": ".", "file": "a.c"}])", "entry 1: \"command\" is missing"},
         {R"([{"directory": ".", "file": "a.c", "arguments": [1]}])", "not a list of strings"}}) {

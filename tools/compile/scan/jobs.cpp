@@ -126,6 +126,7 @@ class Jobs {
     if (pid == 0) {
       try {
         const int messages = creat((folder / "messages").c_str(), S_IRUSR | S_IWUSR);
+        if (messages < 0) throw Failure("cannot write in {}: {}", folder.string(), std::strerror(errno));
         for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(messages, stream);
         if (chdir((is_fortran ? folder : unit.folder).c_str()) != 0)
           throw Failure("{}: {}", unit.folder.string(), std::strerror(errno));

@@ -114,6 +114,7 @@ std::optional<Unit> unit_of_entry(const json& entry, const fs::path& base, const
             .file = text_at(entry, "file"),
             .flags = {}};
   Words command = expand_response_files(command_of(entry), unit.folder);
+  if (command.size() < 2) throw Failure("its command is not a compiler followed by arguments");
   // CMake gives clang a precompiled header's source as -Xclang -include -Xclang FILE.
   std::erase(command, "-Xclang");
   const std::vector<Argument> arguments = parse_arguments(command);
