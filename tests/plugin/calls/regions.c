@@ -78,10 +78,10 @@ CASE repeated(int n, int turns, double* a, double* c) {
 
 CASE sequence(int n, int turns, double* a, double* c) {
   (void)turns;
-  cblas_dgemm(102, 111, 111, 2 * n, 2 * n, 2 * n, 1, a, 2 * n, a, 2 * n, 0, c, 2 * n); /* REGION */
-  cblas_dgemm(102, 111, 112, 2 * n, 2 * n, 2 * n, 1, a, 2 * n, a, 2 * n, 0, c + 4 * size, 2 * n);
+  product(2 * n, a, a, c); /* REGION */
+  product(2 * n, a + 1, a, c + 4 * size);
   const double seen = c[1] + c[4 * size];
-  cblas_dgemm(102, 112, 111, n, n, n, 1, a, n, a, n, 0, c, n);
+  product(n, a, a, c);
   return seen;
 }
 

@@ -1,4 +1,5 @@
 // Finds the loops and sequences of BLAS calls that can be a deferred region, and could gain from one.
+#include <llvm/ADT/SetOperations.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -19,20 +20,32 @@ namespace {
 using namespace llvm;
 
 // Whether `value` changes from one of the loop's own iterations to the next, and not only in inner loops.
-// Unoptimised code keeps its counters in memory.
-bool moves_with(const Loop& loop, const Value* value, Objects& seen) {
+// Unoptimised code keeps its counters in memory, and flang its descriptors: `stored` has what the loop
+// writes.
+bool moves_with(const Loop& loop, const Objects& stored, const Value* value, Objects& seen) {
   const auto* instruction = dyn_cast<Instruction>(value);
   if (instruction == nullptr || !loop.contains(instruction) || !seen.insert(value).second) return false;
   if (isa<PHINode>(instruction) && instruction->getParent() == loop.getHeader()) return true;
-  if (const auto* load = dyn_cast<LoadInst>(instruction)) {
-    for (const User* user : load->getPointerOperand()->users()) {
-      const auto* store = dyn_cast<StoreInst>(user);
-      if (store != nullptr && store->getFunction() == load->getFunction() && loop.contains(store))
-        return true;
+  const auto* load = dyn_cast<LoadInst>(instruction);
+  const auto is_stored = [&](const Value* object) { return stored.contains(object); };
+  if (load != nullptr && any_of(objects_of(load->getPointerOperand()), is_stored)) return true;
+  return any_of(instruction->operands(),
+                [&](const Value* operand) { return moves_with(loop, stored, operand, seen); });
+}
+
+bool writes_other_arrays_each_turn(const Loop& loop, const BlasCalls& calls) {
+  Objects stored;
+  for (const BasicBlock* block : loop.blocks()) {
+    for (const Instruction& instruction : *block) {
+      if (const auto* store = dyn_cast<StoreInst>(&instruction))
+        set_union(stored, objects_of(store->getPointerOperand()));
     }
   }
-  return any_of(instruction->operands(),
-                [&](const Value* operand) { return moves_with(loop, operand, seen); });
+  return all_of(calls, [&](const BlasCall& call) {
+    Objects seen;
+    return any_of(*call.instruction->getParent(), is_section_copy) ||
+           moves_with(loop, stored, call.written_arrays().back(), seen);
+  });
 }
 
 bool follows(const BlasCall& later, const BlasCall& earlier) {
@@ -52,6 +65,18 @@ Instruction* next_in_line(Instruction& instruction) {
 }
 
 Instruction* start_of(BasicBlock* block) { return &*block->getFirstInsertionPt(); }
+
+// The first call's place in the innermost function that holds the last call too, and not that in a wrapper.
+DebugLoc start_of_sequence(const BlasCalls& calls) {
+  for (DILocation* first = calls.front().instruction->getDebugLoc(); first != nullptr;
+       first = first->getInlinedAt()) {
+    for (DILocation* last = calls.back().instruction->getDebugLoc(); last != nullptr;
+         last = last->getInlinedAt()) {
+      if (first->getInlinedAt() == last->getInlinedAt()) return first;
+    }
+  }
+  return {};
+}
 
 class Finder {
  public:
@@ -115,12 +140,8 @@ class Finder {
           return reason;
       }
     }
-    const bool is_spread = all_of(region.calls, [&](const BlasCall& call) {
-      Objects seen;
-      return any_of(*call.instruction->getParent(), is_section_copy) ||
-             moves_with(loop, call.written_arrays().back(), seen);
-    });
-    return is_spread ? nullptr : "every turn writes the same array, so the calls would wait for each other";
+    if (writes_other_arrays_each_turn(loop, region.calls)) return nullptr;
+    return "every turn writes the same array, so the calls would wait for each other";
   }
 
   void look_at_sequence(Instruction& first) {
@@ -147,7 +168,8 @@ class Finder {
     ends.insert(last != nullptr ? start_of(last->getNormalDest())
                                 : region.calls.back().instruction->getNextNode());
     region.ends.assign(ends.begin(), ends.end());
-    accept(std::move(region), first.getDebugLoc());
+    const DebugLoc location = start_of_sequence(region.calls);
+    accept(std::move(region), location);
   }
 
   void take(const BlasCalls& calls) {
@@ -156,10 +178,11 @@ class Finder {
 
   void accept(Region region, const DebugLoc& location) {
     take(region.calls);
-    for (const BlasCall& call : region.calls) {
-      const DebugLoc& own = call.instruction->getDebugLoc();
-      if (is_opted_out(own, *call.instruction->getFunction()))
-        return tell(Finding::Kind::region, region, own, "");
+    const Function& function = *region.calls.front().instruction->getFunction();
+    std::vector<DebugLoc> places{location};
+    for (const BlasCall& call : region.calls) places.push_back(call.instruction->getDebugLoc());
+    for (const DebugLoc& place : places) {
+      if (is_opted_out(place, function)) return tell(Finding::Kind::region, region, place, "");
     }
     tell(Finding::Kind::region, region, location, "");
     regions_.push_back(std::move(region));

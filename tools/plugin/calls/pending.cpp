@@ -16,13 +16,6 @@ using namespace llvm;
 constexpr const char* may_read = "code between the calls may read an array that they write";
 constexpr const char* may_write = "code between the calls may change an array that they use";
 
-SmallVector<const Value*, 4> objects_of(const Value* pointer) {
-  constexpr unsigned any_depth = 0;
-  SmallVector<const Value*, 4> objects;
-  getUnderlyingObjects(pointer, objects, nullptr, any_depth);
-  return objects;
-}
-
 bool calls_any_of(const Value& value, std::initializer_list<StringRef> names) {
   const auto* call = dyn_cast<CallBase>(&value);
   return call != nullptr && is_contained(names, call->getCalledOperand()->getName());
@@ -61,6 +54,13 @@ class Escapes : public CaptureTracker {
 };
 
 }  // namespace
+
+SmallVector<const Value*, 4> objects_of(const Value* pointer) {
+  constexpr unsigned any_depth = 0;
+  SmallVector<const Value*, 4> objects;
+  getUnderlyingObjects(pointer, objects, nullptr, any_depth);
+  return objects;
+}
 
 bool is_contiguity_test(const Value& value) { return calls_any_of(value, {"_FortranAIsContiguous"}); }
 

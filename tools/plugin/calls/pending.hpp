@@ -9,6 +9,9 @@ namespace shunt::plugin {
 
 using Objects = llvm::SmallPtrSet<const llvm::Value*, 8>;
 
+// All that `pointer` may point into.
+llvm::SmallVector<const llvm::Value*, 4> objects_of(const llvm::Value* pointer);
+
 // The variables of a function whose addresses go nowhere but to the BLAS and to flang's descriptor routines,
 // which keep none. No pointer to one can come from memory.
 Objects find_private_locals(const llvm::Function& function, const BlasCalls& calls);

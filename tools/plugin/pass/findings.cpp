@@ -21,6 +21,11 @@ std::string path_of(const Place& place) {
   return file != nullptr ? plugin::path_of(*file) : place.file;
 }
 
+// flang writes functions of its own for intrinsics such as `sum`.
+bool is_users_code(const Place& place) {
+  return !is_system_header(path_of(place)) && !place.function.starts_with("_FortranA");
+}
+
 std::string remark_text(const Finding& finding) {
   std::string text = finding.name;
   if (!finding.formula.empty()) text += (text.empty() ? "" : ": ") + finding.formula;
@@ -72,7 +77,7 @@ void publish(const Module& module, Findings findings) {
       finding.kind = Kind::near_miss;
       finding.reason = opt_out;
     }
-    if (finding.kind == Kind::near_miss && is_system_header(path_of(finding.place))) continue;
+    if (finding.kind == Kind::near_miss && !is_users_code(finding.place)) continue;
     if (told.emplace(finding.place.file, finding.place.line, remark_text(finding)).second)
       kept.push_back(std::move(finding));
   }
