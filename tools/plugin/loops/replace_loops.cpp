@@ -6,6 +6,7 @@
 #include "tools/plugin/loops/match/words.hpp"
 #include "tools/plugin/loops/model/near_miss.hpp"
 #include "tools/plugin/loops/read/draft.hpp"
+#include "tools/plugin/loops/read/origin.hpp"
 #include "tools/plugin/pass/passes.hpp"
 
 namespace shunt::plugin::loops {
@@ -36,8 +37,12 @@ class Search {
   // True if the draft has changed.
   bool run() {
     for (const llvm::Loop* loop : llvm::reverse(draft_.loops())) visit(*loop);
+    if (replacements_.empty()) return false;
+    // These would have been replaced in their own functions, had the draft been dropped.
+    looks_at_inlined_ = true;
+    for (const llvm::Loop* loop : inlined_) visit(*loop);
     for (Recognition& found : replacements_) emit_replacement(found, draft_.original());
-    return !replacements_.empty();
+    return true;
   }
 
  private:
@@ -84,9 +89,10 @@ class Search {
 
   // True if it tells of a near miss. The innermost has the plainest reason.
   bool visit(const llvm::Loop& loop) {
-    if (draft_.is_inlined(loop) || hopeless_.contains(&loop) ||
-        llvm::none_of(loop.blocks(),
-                      [&](const llvm::BasicBlock* block) { return survey_.has_arithmetic(*block); }))
+    if (!looks_at_inlined_ && is_inlined(loop)) return inlined_.push_back(&loop), false;
+    if (hopeless_.contains(&loop) || llvm::none_of(loop.blocks(), [&](const llvm::BasicBlock* block) {
+          return survey_.has_arithmetic(*block);
+        }))
       return false;
     std::string fault;
     if (height_of(loop) <= deepest_nest && recognise(loop, fault)) return false;
@@ -94,7 +100,7 @@ class Search {
     for (const llvm::Loop* inner : loop) has_told |= visit(*inner);
     if (has_told || fault.empty() || !reads_reals(loop)) return has_told;
     findings_.push_back({.kind = Finding::Kind::near_miss,
-                         .place = place_in(draft_.original(), loop.getStartLoc()),
+                         .place = plugin::place_of(beside(loop, loop.getStartLoc()), draft_.original()),
                          .reason = fault});
     return true;
   }
@@ -104,6 +110,8 @@ class Search {
   const llvm::TargetLibraryInfo& library_;
   Findings& findings_;
   std::set<const llvm::Loop*> hopeless_;
+  std::vector<const llvm::Loop*> inlined_;
+  bool looks_at_inlined_ = false;
   std::list<Recognition> replacements_;
 };
 

@@ -39,7 +39,7 @@ Domain domain_of(Nest& nest, const Statement& statement) {
   }
   for (const NodeId limit : statement.limits) {
     const auto relation = as_relation(nest, domain.loops, nest.graph.polynomial(limit));
-    if (!relation) throw NearMiss("it has a branch that does more than choose a triangle");
+    if (!relation) throw NearMiss("it has a branch that depends on the data, or on one counter alone");
     given.push_back(*relation);
   }
 

@@ -3,6 +3,8 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 
+#include "tools/plugin/loops/read/origin.hpp"
+
 namespace shunt::plugin::loops {
 namespace {
 
@@ -59,16 +61,11 @@ std::array<llvm::Value*, view_words> words_of(Code& code, const Graph& graph, co
 
 }  // namespace
 
-Place place_in(const llvm::Function& function, llvm::DebugLoc location) {
-  while (location && location.getInlinedAt() != nullptr) location = location.getInlinedAt();
-  return plugin::place_of(location, function);
-}
-
 Place place_of(const Nest& nest, const Match& match, const llvm::Function& function) {
   const Statement& statement = nest.statements[match.deepest];
   llvm::DebugLoc location = statement.source->getDebugLoc();
   if (!location || location.getLine() == 0) location = nest.loops[statement.loop].source->getStartLoc();
-  return place_in(function, location);
+  return plugin::place_of(beside(*nest.loops[0].source, location), function);
 }
 
 llvm::Constant* site_constant(const Recognition& found, llvm::Function& function) {

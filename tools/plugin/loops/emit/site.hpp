@@ -7,10 +7,7 @@
 
 namespace shunt::plugin::loops {
 
-// For code that has been inlined, that of the call.
-Place place_in(const llvm::Function& function, llvm::DebugLoc location);
-
-// That of the operator's product.
+// The line of the operator's product.
 Place place_of(const Nest& nest, const Match& match, const llvm::Function& function);
 
 // A constant loop::Site.

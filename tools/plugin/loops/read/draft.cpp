@@ -3,7 +3,7 @@
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/DebugInfoMetadata.h>
+
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -17,8 +17,8 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "tools/plugin/loops/read/exits.hpp"
+#include "tools/plugin/loops/read/origin.hpp"
 #include "tools/plugin/loops/read/values.hpp"
-#include "tools/plugin/pass/place.hpp"
 
 namespace shunt::plugin::loops {
 namespace {
@@ -35,13 +35,6 @@ auto blocks_in_loops(AnyFunction& function) {
     if (cycle.hasCycle()) append_range(blocks, *cycle);
   }
   return blocks;
-}
-
-// Fortran's intrinsics and C++'s algorithms. Their loops are found where they are called, at the user's line.
-bool is_of_library(const DISubprogram* function) {
-  return function != nullptr &&
-         (function->getName().starts_with("_FortranA") ||
-          (function->getFile() != nullptr && is_system_header(path_of(*function->getFile()))));
 }
 
 // flang moves whole descriptors, of which a loop needs a few fields.
@@ -195,15 +188,6 @@ void Draft::inline_into_loops(Survey& survey) {
     InlineFunctionInfo inlined;
     if (InlineFunction(*call, inlined).isSuccess()) append_range(calls, inlined.InlinedCallSites);
   }
-}
-
-bool Draft::is_inlined(const llvm::Loop& loop) const {
-  const DebugLoc start = loop.getStartLoc();
-  for (const DILocation* at = start.get(); at != nullptr && at->getInlinedAt() != nullptr;
-       at = at->getInlinedAt()) {
-    if (!is_of_library(at->getScope()->getSubprogram())) return true;
-  }
-  return false;
 }
 
 void Draft::adopt() {

@@ -40,10 +40,6 @@ class Draft {
   llvm::Function& original() const { return original_; }
   const llvm::LoopInfo& loops() const { return *loops_; }
 
-  // Such a loop of the user's is read as part of the one around it. By itself, it is replaced in its own
-  // function.
-  bool is_inlined(const llvm::Loop& loop) const;
-
   // Gives the original this body.
   void adopt();
 
