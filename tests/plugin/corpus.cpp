@@ -34,6 +34,8 @@ CorpusCase case_of(const std::string& mark) {
       like = word;
     } else if (key == "missed:") {
       result.missed.insert(word);
+    } else if (key == "idle:") {
+      result.idle.insert(word);
     } else if (key == "allow:") {
       result.allowed.insert(word);
     } else if (key == "products:" && word == "none") {
@@ -61,7 +63,8 @@ std::string entry_name(const std::string& text) {
 }  // namespace
 
 std::vector<std::string> corpus_files() {
-  return {"level3.c", "level2.c", "level1.c", "look_alikes.c", "classes.cc", "legacy.f", "modern.f90"};
+  return {"level3.c",      "level2.c",   "level1.c", "idioms.c",
+          "look_alikes.c", "classes.cc", "legacy.f", "modern.f90"};
 }
 
 std::string corpus_path(const std::string& file) { return source("tests/plugin/corpus/" + file); }

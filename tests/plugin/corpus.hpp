@@ -4,6 +4,7 @@
 //   expect: gemv gemv    operators that must be found and run, or `nothing` for a look-alike
 //   like: gemm           what it resembles, which gives its sizes; by default the first that is expected
 //   missed: gemv         expected operators that the plugin is known not to find
+//   idle: ger            expected operators that are found, but left as written with these operands
 //   allow: dot           what a look-alike's inner loops really are
 //   products: none       a look-alike without products of floating-point numbers, which needs no near miss
 #pragma once
@@ -17,7 +18,7 @@
 namespace shunt::test {
 
 struct CorpusCase : Entry {
-  std::multiset<std::string> expected{}, missed{}, allowed{};
+  std::multiset<std::string> expected{}, missed{}, idle{}, allowed{};
   bool has_products = true;
 
   bool is_look_alike() const { return expected.empty(); }

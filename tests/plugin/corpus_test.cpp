@@ -53,7 +53,7 @@ void check_runs(const std::string& file, const std::vector<std::string>& flags) 
   const auto operators = compare_builds(corpus_path(file), flags, {cases.begin(), cases.end()});
   for (size_t i = 0; i < cases.size(); i++) {
     const CorpusCase& each = cases[i];
-    for (const std::string& name : without(each.expected, each.missed)) {
+    for (const std::string& name : without(without(each.expected, each.missed), each.idle)) {
       EXPECT_TRUE(operators[i].contains(name)) << "Shunt ran no " << name << " for " << each.name;
     }
     if (!each.is_look_alike()) continue;

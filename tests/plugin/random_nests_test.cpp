@@ -14,7 +14,7 @@ namespace shunt::test {
 namespace {
 
 // Many nests are broken on purpose. This share only shows that the comparison has not become an empty one.
-constexpr double least_share_replaced = 0.3;
+constexpr double least_share_replaced = 0.5;
 
 void check_nests(Language language, unsigned first_seed, unsigned count,
                  const std::vector<std::string>& flags) {

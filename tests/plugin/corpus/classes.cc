@@ -128,7 +128,7 @@ extern "C" void gemv_members_f32(FLOATS) {
   std::copy(layer.out.begin(), layer.out.end(), c);
 }
 
-// expect: gemv
+// expect: gemv idle: gemv
 void apply(const Table& rows, const Vector& x, double* y) {
   for (const Vector& row : rows) {
     double sum = 0;
@@ -143,7 +143,7 @@ extern "C" void gemv_inner_product(DOUBLES) {
   for (int i = 0; i < m; i++) c[i] = std::inner_product(b, b + n, a + i * ld, 0.0);
 }
 
-// expect: ger
+// expect: ger idle: ger
 template <class M, class V>
 void rank_one_update(M& matrix, const V& x, const V& y, double scale) {
   for (unsigned i = 0; i < x.size(); i++)
@@ -155,7 +155,7 @@ extern "C" void ger_generic(DOUBLES) {
   store(table, c, ld);
 }
 
-// expect: trsv
+// expect: trsv idle: trsv
 Vector solve_upper(const Table& u, Vector x) {
   for (int i = static_cast<int>(x.size()) - 1; i >= 0; --i) {
     for (int j = i + 1; j < static_cast<int>(x.size()); ++j) x[i] -= u[i][j] * x[j];

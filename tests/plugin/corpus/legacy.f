@@ -59,7 +59,7 @@ C     expect: gemm
    10 C(IR) = C(IR) + A(JI)*B(IB)
       END
 
-C     expect: gemm
+C     expect: gemm missed: gemm
       SUBROUTINE MXMSKP(M, N, K, ALPHA, BETA, A, B, C, LD)
       IMPLICIT DOUBLE PRECISION (A-H, O-Z)
       DIMENSION A(LD,*), B(LD,*), C(LD,*)

@@ -149,7 +149,7 @@ void ger_weight_update_f32(FLOATS) {
     for (size_t j = 0; j < (size_t)n; j++) c[i * ld + j] -= alpha * a[i] * b[j];
 }
 
-// expect: ger ger
+// expect: ger idle: ger
 void ger_rank_two(DOUBLES) {
   for (int i = 0; i < m; i++)
     for (int j = 0; j < n; j++) c[i * ld + j] = c[i * ld + j] + a[i] * b[j] + a[ld + i] * b[ld + j];

@@ -91,6 +91,13 @@ std::vector<const Match*> Recognition::matches() const {
   return all;
 }
 
+bool Recognition::needs_even_rows() const {
+  return llvm::none_of(matches(), [](const Match* match) { return match->entry->level() == 3; }) &&
+         llvm::any_of(footprints, [&](const Footprint& each) {
+           return split_table(nest.graph, each.view).first.has_value();
+         });
+}
+
 bool Recognition::can_gain() const {
   return llvm::any_of(matches(), [&](const Match* match) { return work(*match).saved_ns_per_point > 0; });
 }

@@ -21,6 +21,9 @@ struct Recognition {
   Work work(const Match& match) const { return work_of(nest, *layout, division, match); }
   bool can_gain() const;
 
+  // Rows that were allocated one by one may lie anywhere, and only level 3 repays copying them.
+  bool needs_even_rows() const;
+
   Nest nest;
   std::optional<Layout> layout;
   Division division;

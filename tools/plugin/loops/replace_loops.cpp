@@ -87,6 +87,13 @@ class Search {
     return is_recognised;
   }
 
+  // In the original nest, for when the guard fails. They are no findings of their own.
+  void add_second_chances(const llvm::Loop& root) {
+    const size_t told = findings_.size();
+    for (const llvm::Loop* inner : root) visit(*inner);
+    findings_.erase(findings_.begin() + static_cast<ptrdiff_t>(told), findings_.end());
+  }
+
   // True if it tells of a near miss. The innermost has the plainest reason.
   bool visit(const llvm::Loop& loop) {
     if (!looks_at_inlined_ && is_inlined(loop)) return inlined_.push_back(&loop), false;
@@ -95,7 +102,11 @@ class Search {
         }))
       return false;
     std::string fault;
-    if (height_of(loop) <= deepest_nest && recognise(loop, fault)) return false;
+    const size_t before = replacements_.size();
+    if (height_of(loop) <= deepest_nest && recognise(loop, fault)) {
+      if (replacements_.size() > before && replacements_.back().needs_even_rows()) add_second_chances(loop);
+      return false;
+    }
     bool has_told = false;
     for (const llvm::Loop* inner : loop) has_told |= visit(*inner);
     if (has_told || fault.empty() || !reads_reals(loop)) return has_told;

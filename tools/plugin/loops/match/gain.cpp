@@ -6,9 +6,10 @@ namespace shunt::plugin::loops {
 namespace {
 
 // For each multiplication, by level. A compiler vectorises a loop that steps along its arrays, and then a
-// call gains by blocking, or by threads alone. It cannot do that to a sum, nor across rows.
-constexpr std::array<double, 4> saved_on_vector_loop_ns{0, 0.005, 0.03, 0.1};
-constexpr std::array<double, 4> saved_on_scalar_loop_ns{0, 0.5, 0.4, 0.5};
+// call gains by blocking, or by threads alone. It cannot do that to a sum, nor across rows. With these, no
+// operator was slower at its threshold than clang's -O3 -march=native loop on a Zen 5, by more than a tenth.
+constexpr std::array<double, 4> saved_on_vector_loop_ns{0, 0.008, 0.03, 0.1};
+constexpr std::array<double, 4> saved_on_scalar_loop_ns{0, 0.8, 0.4, 0.5};
 
 bool is_ordered_sum(const Layout& layout, const Statement& statement) {
   const auto* operation = llvm::dyn_cast<llvm::FPMathOperator>(statement.source);
@@ -68,6 +69,8 @@ Work work_of(const Nest& nest, const Layout& layout, const Division& division, c
   if (level == 3 || !shares_its_pass(nest, layout, division, match))
     work.saved_ns_per_point =
         products * (is_scalar ? saved_on_scalar_loop_ns : saved_on_vector_loop_ns).at(level);
+  // A solve waits for its last step in a library too.
+  if (entry.steps[0].subtracts && level == 2) work.saved_ns_per_point /= 2;
   return work;
 }
 

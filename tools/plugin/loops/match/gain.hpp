@@ -5,8 +5,8 @@
 
 namespace shunt::plugin::loops {
 
-// What the guard and one call cost.
-inline constexpr double call_ns = 150;
+// The guard and a call took 150 to 250 ns on a Zen 5, and short loops do better than the estimate.
+inline constexpr double call_ns = 300;
 
 // Below this in any size, a compiler's unrolled loop is as fast as a call.
 inline constexpr int64_t least_size = 4;
