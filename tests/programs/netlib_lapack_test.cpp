@@ -112,11 +112,14 @@ INSTANTIATE_TEST_SUITE_P(, VerifiedLapack,
                          testing::PrintToStringParamName());
 
 TEST_P(VerifiedLapack, RaisesNoFalseAlarm) {
+  // With its Cooper Lake kernels the host's scasum is wrong, so that an alarm would be a true one.
+  const Environment sound_host{{"OPENBLAS_CORETYPE", "Nehalem"}};
   const Outcome outcome = run_under(
-      Way::preloaded, {.argv = {system_library("lapack/" + GetParam().program)},
-                       .env = all_native | Environment{{"SHUNT_VERIFY", "1"}, {"SHUNT_REPORT", "stderr"}},
-                       .input = input_of(GetParam()),
-                       .timeout_s = 280});
+      Way::preloaded,
+      {.argv = {system_library("lapack/" + GetParam().program)},
+       .env = all_native | sound_host | Environment{{"SHUNT_VERIFY", "1"}, {"SHUNT_REPORT", "stderr"}},
+       .input = input_of(GetParam()),
+       .timeout_s = 280});
   EXPECT_THAT(outcome.err, testing::HasSubstr("calls checked against the host; all agreed"));
 }
 
