@@ -5,6 +5,7 @@
 #include "backends/plan_name.hpp"
 #include "backends/rewrite/rewrite.hpp"
 #include "backends/system/hash.hpp"
+#include "policy/choose/costs.hpp"
 #include "policy/model/roofline.hpp"
 
 namespace shunt {
@@ -12,18 +13,10 @@ namespace {
 
 // A plan's call goes through a `Call` and two more jumps than the host's does.
 constexpr double plan_overhead_ns = 4;
-// After a threaded call, the host's workers spin on the pool's cores: 6% to 27% in measurements.
-constexpr double threaded_host_weight = 1.08;
-// Makes a plan within the limit on threads the first choice, and soon worth loading.
-constexpr double overstep_weight = 2;
-// Idle workers are billed too: the pool's spin for 200 us, and OpenBLAS's for 130 ms.
-constexpr double idle_pool_weight = 1.2, idle_host_weight = 2;
 
 double weight_of(const Plan& plan, const Call& call, const Situation& situation, bool saves_cpu) {
-  if (plan.backend != nullptr) return saves_cpu && plan.threads > 1 ? plan.threads * idle_pool_weight : 1;
-  if (situation.host_threads == 1 || !host_would_thread(call)) return 1;
-  if (saves_cpu) return situation.host_threads * idle_host_weight;
-  return host_oversteps(call, situation) ? overstep_weight : threaded_host_weight;
+  if (plan.backend != nullptr) return plan_weight(plan.threads, saves_cpu);
+  return host_weight(host_would_thread(call) ? situation.host_threads : 1, situation.threads, saves_cpu);
 }
 
 // A later release may have mended its own kernel.

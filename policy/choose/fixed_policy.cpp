@@ -2,15 +2,14 @@
 
 #include "backends/plan_name.hpp"
 #include "backends/system/hash.hpp"
+#include "policy/choose/costs.hpp"
 #include "policy/choose/offered_names.hpp"
 #include "policy/model/roofline.hpp"
 
 namespace shunt {
 namespace {
 
-// Guessing wrong costs the load. Past what the slowest library took (23 ms), a user would notice that, so the
-// rest has to be paid back by far fewer calls.
-constexpr double unnoticed_load_ns = 25e6;
+// The part of a load that a user would notice has to be paid back by far fewer calls.
 constexpr double supposed_calls_for_slow_load = 10;
 
 // Of two threads, since a short call that gains nothing from them gains nothing from more.

@@ -2,14 +2,13 @@
 
 #include "backends/plan_name.hpp"
 #include "backends/system/hash.hpp"
+#include "policy/choose/costs.hpp"
 #include "policy/choose/shortlist.hpp"
 #include "policy/model/roofline.hpp"
 
 namespace shunt {
 namespace {
 
-// Under this, no duel fits into a class's share for trials.
-constexpr double worth_learning_ns = 500'000;
 // Timing a shorter call takes it off its quick path, which changes more than the choice of plan does.
 constexpr float shortest_learned_ns = 20;
 

@@ -4,16 +4,13 @@
 
 #include "backends/plan_name.hpp"
 #include "backends/system/log.hpp"
+#include "policy/choose/costs.hpp"
 
 namespace shunt::sparse {
 namespace {
 
-// Under this, no duel fits into the share for trials.
-constexpr double worth_learning_ns = 500'000;
 // By how much the model is likely to be out, about one of Shunt's plans and about the host.
 constexpr double own_margin = 1.5, host_margin = 2.5;
-// A fixed policy cannot wait to see whether starting the pool pays, and supposes a long run.
-constexpr double unnoticed_load_ns = 25e6;
 
 bool is_loaded(const Plan& plan) { return plan.backend == nullptr || plan.backend->ready(); }
 

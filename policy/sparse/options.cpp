@@ -6,13 +6,11 @@
 #include "backends/plan_name.hpp"
 #include "backends/sparse/in_place.hpp"
 #include "backends/system/hash.hpp"
+#include "policy/choose/costs.hpp"
 #include "policy/choose/offered_names.hpp"
 
 namespace shunt::sparse {
 namespace {
-
-// As for dense calls (adviser.cpp).
-constexpr double threaded_host_weight = 1.08, overstep_weight = 2, idle_pool_weight = 1.2;
 
 class PlainLoops final : public Backend {
  public:
@@ -25,16 +23,14 @@ class PlainLoops final : public Backend {
 };
 
 Option option_of(const Plan& plan, double ns, const Terms& terms) {
-  return {intern(plan), ns, terms.rule->saves_cpu && plan.threads > 1 ? plan.threads * idle_pool_weight : 1};
+  return {intern(plan), ns, plan_weight(plan.threads, terms.rule->saves_cpu)};
 }
 
 Option last_resort(double serial_ns, const Terms& terms) {
   if (terms.host == HostKind::none) return {plain_plan(), serial_ns};
   const int threads = terms.host == HostKind::mkl ? terms.host_threads : 1;
   if (threads == 1) return {&host_plan, serial_ns};
-  const double weight = terms.rule->saves_cpu     ? 2 * threads
-                        : threads > terms.threads ? overstep_weight
-                                                  : threaded_host_weight;
+  const double weight = host_weight(threads, terms.threads, terms.rule->saves_cpu);
   return {&host_plan, 1500 + serial_ns / std::pow(std::min(threads, terms.threads), 0.9), weight};
 }
 
