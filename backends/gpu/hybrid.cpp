@@ -1,7 +1,7 @@
 #include "backends/gpu/hybrid.hpp"
 
+#include "backends/gpu/side_by_side.hpp"
 #include "backends/gpu/trouble.hpp"
-#include "backends/system/clock.hpp"
 
 namespace shunt::gpu {
 
@@ -16,33 +16,19 @@ bool run_hybrid(Card& card, const Call& call, Peers peers, int threads, const Ra
   const Division division = balance.divide(call, rates, threads);
   const Tiling tiling(division.card, card.tile_bytes(), static_cast<int64_t>(card.limit_bytes()));
   const Arg axis = longer_axis(division.cpu);
-  Copiers copiers(division.copiers, Copiers::From::helpers);
   Progress progress;
-  const int64_t start_ns = now_ns();
-  int64_t card_ns = 0;
-  std::atomic<int64_t> cpu_ns{0};
-
-  // The caller runs tile 0 before any other, so no helper waits for a card that nobody drives.
-  run_tiles(threads, static_cast<int64_t>(division.card_ns), [&](int index) {
-    if (index == 0) {
-      progress = run_on_card(card, tiling, copiers);
-      copiers.dismiss();
-      card_ns = now_ns() - start_ns;
-    } else if (index < division.copiers) {
-      copiers.help();
-    } else {
-      const Range range =
-          even_part(integer_field(division.cpu, axis), threads - division.copiers, index - division.copiers);
-      if (range.size() > 0) library->run_serial(slice(division.cpu, axis, range));
-      cpu_ns = now_ns() - start_ns;  // the last to end is about the last to write
-    }
-  });
+  const auto on_card = [&](Copiers& copiers) { progress = run_on_card(card, tiling, copiers); };
+  const auto on_cpu = [&](int worker) {
+    const Range range = even_part(integer_field(division.cpu, axis), threads - division.copiers, worker);
+    if (range.size() > 0) library->run_serial(slice(division.cpu, axis, range));
+  };
+  const ShareTimes times = run_side_by_side(threads, division.copiers, division.card_ns, on_card, on_cpu);
 
   if (failed(progress.status)) {
     card.report(call, progress.status);
     finish_on_cpu(tiling, progress.blocks, peers, threads);
   } else {
-    balance.observe(division, static_cast<double>(cpu_ns), static_cast<double>(card_ns));
+    balance.observe(division, times.cpu_ns, times.card_ns);
   }
   return true;
 }

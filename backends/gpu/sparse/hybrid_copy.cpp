@@ -1,8 +1,8 @@
 #include "backends/gpu/sparse/hybrid_copy.hpp"
 
+#include "backends/gpu/side_by_side.hpp"
 #include "backends/gpu/trouble.hpp"
 #include "backends/sparse/in_place.hpp"
-#include "backends/system/clock.hpp"
 
 namespace shunt::gpu {
 
@@ -27,35 +27,24 @@ void HybridCopy::share(const sparse::Product& product, int threads) noexcept {
   const RowDivision division = estimates.divide(parts_, threads, cpu_lag_.value());
   const int64_t cut = division.card.rows;
   const int workers = threads - division.copiers;
-  Copiers copiers(division.copiers, Copiers::From::helpers);
   Status status;
-  const int64_t start_ns = now_ns();
-  int64_t card_ns = 0;
-  std::atomic<int64_t> cpu_ns{0};
-
-  // The caller runs tile 0 before any other, so no helper waits for a card that nobody drives.
-  run_tiles(threads, static_cast<int64_t>(division.card_ns), [&](int index) {
-    if (const double worker = index - division.copiers; worker >= 0) {
-      on_cpu({row_at_share(matrix_.view, cut, worker / workers),
-              row_at_share(matrix_.view, cut, (worker + 1) / workers)},
-             product, 1);
-      cpu_ns = now_ns() - start_ns;
-    } else if (index > 0) {
-      copiers.help();
-    } else {
-      status = on_card_.multiply(division.card, product, copiers);
-      copiers.dismiss();
-      card_ns = now_ns() - start_ns;
-    }
-  });
+  const auto card_share = [&](Copiers& copiers) {
+    status = on_card_.multiply(division.card, product, copiers);
+  };
+  const auto cpu_share = [&](double worker) {
+    on_cpu({row_at_share(matrix_.view, cut, worker / workers),
+            row_at_share(matrix_.view, cut, (worker + 1) / workers)},
+           product, 1);
+  };
+  const ShareTimes times =
+      run_side_by_side(threads, division.copiers, division.card_ns, card_share, cpu_share);
 
   if (workers == 0) on_cpu({cut, matrix_.view.rows}, product, 1);
   if (failed(status)) {
     card_.report("sparse product", status);
     on_cpu({0, cut}, product, threads);
   } else if (workers > 0) {
-    cpu_lag_.observe(division.cpu_ns, division.card_ns, static_cast<double>(cpu_ns),
-                     static_cast<double>(card_ns));
+    cpu_lag_.observe(division.cpu_ns, division.card_ns, times.cpu_ns, times.card_ns);
   }
 }
 
