@@ -10,7 +10,7 @@
 namespace shunt::test {
 namespace {
 
-struct Tester {
+struct BlasTester {
   std::string program;
   std::string input;    // empty at level 1
   std::string summary;  // empty where it goes to stdout
@@ -26,7 +26,7 @@ class NetlibBlas : public EachPolicy {
  protected:
   // The testers exit with 0 whatever they find. Their verdicts are compared with those for the reference,
   // but for the long runs under a forced backend, which have to reach their end without an alarm.
-  static ParsedReport expect_pass(const Tester& tester, const Host& host) {
+  static ParsedReport expect_pass(const BlasTester& tester, const Host& host) {
     SCOPED_TRACE(tester.program);
     const TempDir folder;
     const Command command{
@@ -77,8 +77,8 @@ TEST_P(NetlibBlas, FortranTestersPass) {
   for_each_tester([](const std::string& precision, const std::string& level) {
     const std::string program = "xblat" + level + precision;
     const std::string stem = precision + "blat" + level;
-    return expect_pass(level == "1" ? Tester{program, "", ""} : Tester{program, stem + ".in", stem + ".out"},
-                       {});
+    return expect_pass(
+        level == "1" ? BlasTester{program, "", ""} : BlasTester{program, stem + ".in", stem + ".out"}, {});
   });
 }
 

@@ -72,15 +72,15 @@ TEST_P(Abi, ReturnsComplexValuesAsTheHostDoes) {
   }
 }
 
-const std::vector<std::string> fortran_complaints{"DGEMM 1", "DGEMM 3",  "DGEMM 13", "DGEMV 8",
-                                                  "DTRSM 9", "DGETRF 4", "DSYEV 2"};
+const std::vector<std::string> blas_complaints{"DGEMM 1", "DGEMM 3",  "DGEMM 13", "DGEMV 8",
+                                               "DTRSM 9", "DGETRF 4", "DSYEV 2"};
 
 using Handler = EachPolicy;
 INSTANTIATE_EACH_POLICY(Handler, "auto", "openblas", "blis");
 
 TEST_P(Handler, IsCalledOnceWithTheReferencesNumber) {
   const Recorded run = record(way(), {.argv = steps("handler", "fortran lapack good"), .env = settings()});
-  EXPECT_EQ(lines_of(run.out), fortran_complaints);
+  EXPECT_EQ(lines_of(run.out), blas_complaints);
   EXPECT_EQ(run.err, "");
 }
 
@@ -103,7 +103,7 @@ TEST_P(Handler, MayJumpOrThrowAndLaterCallsAreNotNested) {
     EXPECT_EQ(std::erase(lines, "caught"), escape == "throw" ? 11 : 0);
     ASSERT_EQ(lines.size(), 11) << run;
     lines.erase(lines.begin() + 5, lines.begin() + 9);
-    EXPECT_EQ(lines, fortran_complaints);
+    EXPECT_EQ(lines, blas_complaints);
     EXPECT_EQ(run.report.calls({.routine = "ddot", .nested = false}), 3) << run.report;
     EXPECT_EQ(run.report.calls({.nested = true}), 0) << run.report;
   }

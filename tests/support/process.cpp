@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <sstream>
 #include <system_error>
 #include <thread>
@@ -93,6 +94,8 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
                 << tail(outcome.out) << "\nstderr:\n"
                 << tail(outcome.err);
 }
+
+ptrdiff_t thread_count() { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); }
 
 std::vector<std::string> lines_of(const std::string& text) {
   std::vector<std::string> lines;

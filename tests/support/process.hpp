@@ -1,6 +1,7 @@
 // Runs a child in a clean environment and captures what it does.
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <ostream>
 #include <string>
@@ -32,6 +33,9 @@ Outcome run(const Command& command);
 
 // For failure messages: EXPECT_EQ(outcome.status, 0) << outcome;
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
+
+// Of this process.
+ptrdiff_t thread_count();
 
 // Without their line ends.
 std::vector<std::string> lines_of(const std::string& text);

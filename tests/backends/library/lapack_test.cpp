@@ -23,7 +23,7 @@ Dense test_matrix(int64_t columns, bool complex, bool hermitian) {
   return hermitian ? matrix + matrix.transposed('C') : matrix;
 }
 
-Dense triangle_of(Dense matrix, char uplo, char diag = 'N') {
+Dense square_triangle(Dense matrix, char uplo, char diag = 'N') {
   for (int64_t j = 0; j < order; ++j) {
     for (int64_t i = 0; i < order; ++i) {
       if (uplo == 'U' ? i > j : i < j) matrix(i, j) = 0;
@@ -116,14 +116,16 @@ void check_routine(Backend& backend, const Call& call, int64_t right_sides) {
   if (call.operation().args.has(Arg::b)) {
     expect_equal(a.transposed(call.is(op::getrs) ? call.trans_a : 'N') * session.b(), b);
   } else if (call.is(op::potrf)) {
-    const Dense upper = triangle_of(after, call.uplo).transposed(call.uplo == 'U' ? 'N' : 'C');
+    const Dense upper = square_triangle(after, call.uplo).transposed(call.uplo == 'U' ? 'N' : 'C');
     expect_equal(upper.transposed('C') * upper, a);
   } else if (call.is(op::getrf)) {  // a dominant diagonal needs no pivoting
-    expect_equal(triangle_of(after, 'L', 'U') * triangle_of(after, 'U'), a);
+    expect_equal(square_triangle(after, 'L', 'U') * square_triangle(after, 'U'), a);
   } else if (call.is(op::trtri)) {
-    expect_equal(triangle_of(after, call.uplo, call.diag) * (triangle_of(a, call.uplo, call.diag) * b), b);
+    expect_equal(
+        square_triangle(after, call.uplo, call.diag) * (square_triangle(a, call.uplo, call.diag) * b), b);
   } else if (call.is(op::geqrf)) {
-    expect_equal(triangle_of(after, 'U').transposed('C') * triangle_of(after, 'U'), a.transposed('C') * a);
+    expect_equal(square_triangle(after, 'U').transposed('C') * square_triangle(after, 'U'),
+                 a.transposed('C') * a);
   } else {
     const Dense values = session.eigenvalues();
     Call with_vectors = call;

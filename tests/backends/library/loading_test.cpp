@@ -14,6 +14,7 @@
 #include "tests/backends/oracle/each_library.hpp"
 #include "tests/backends/oracle/problem.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
 
 namespace shunt::test {
 namespace {
@@ -121,11 +122,6 @@ TEST(PrivateSpace, HasLibmForALibraryThatDoesNotNameIt) {
   const Opened library = open_private({fixture("libbare_log.so")});
   ASSERT_NE(library.handle, nullptr) << library.problem;
   EXPECT_DOUBLE_EQ(reinterpret_cast<double (*)(double)>(dlsym(library.handle, "bare_log"))(M_E), 1);
-}
-
-size_t thread_count() {
-  const std::filesystem::directory_iterator tasks("/proc/self/task");
-  return std::distance(begin(tasks), end(tasks));
 }
 
 Call square_gemm(int64_t size) {

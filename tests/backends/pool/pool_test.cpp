@@ -9,11 +9,11 @@
 #include <atomic>
 #include <cfenv>
 #include <csignal>
-#include <filesystem>
 #include <thread>
 
 #include "backends/pool/lease.hpp"
 #include "backends/system/clock.hpp"
+#include "tests/support/process.hpp"
 
 namespace shunt::test {
 namespace {
@@ -40,8 +40,6 @@ bool runs_each_tile_once(int tiles, int64_t tile_ns) {
   run_tiles(tiles, tile_ns, [&](int tile) { ++runs[tile]; });
   return runs == std::vector<int>(tiles, 1);
 }
-
-ptrdiff_t thread_count() { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); }
 
 TEST(Pool, RunsEachTileOnceWhetherWorkersSpinOrSleep) {
   for (int round = 0; round < 3000; ++round) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cfenv>
-#include <filesystem>
 #include <random>
 #include <thread>
 
@@ -13,6 +12,7 @@
 #include "backends/pool/pool.hpp"
 #include "backends/system/clock.hpp"
 #include "backends/tasks/modes.hpp"
+#include "tests/support/process.hpp"
 
 namespace shunt::test {
 namespace {
@@ -170,9 +170,6 @@ TEST(SchedulerThreads, AreNoMoreThanTheGraphOrTheMachineHasRoomFor) {
 
 TEST(SchedulerArenas, StartNoThreadAndClaimNoName) {
   ASSERT_FALSE(run_together(2, {GraphMode::stream, false}, [](TaskId) {}).arenas);
-  const auto thread_count = [] {
-    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
-  };
   const ptrdiff_t before = thread_count();
   ASSERT_TRUE(run(random_graph(3), 2, {GraphMode::stream, true}, [](TaskId) {}).arenas);
   EXPECT_LE(thread_count(), before);

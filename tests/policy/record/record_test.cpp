@@ -25,7 +25,7 @@ using testing::FieldsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-constexpr const char* dgemm = "dgemm";
+constexpr const char* gemm_name = "dgemm";
 constexpr const char* dsyev = "dsyev";
 constexpr uint32_t flags_nt = 'N' | 'T' << 8;
 
@@ -33,10 +33,10 @@ TEST(Ledger, HasARowForEachShapeWithItsPlansCostliestFirst) {
   const auto backend = make_backend({"reference", {}, false});
   const Plan split{backend.get(), "rows", 2};
   Ledger ledger;
-  ledger.add({dgemm, flags_nt, false, false, {1, 2, 3}, &host_plan}, 2, 1e9);
-  ledger.add({dgemm, flags_nt, false, false, {1, 2, 3}, &split}, 4, 1e9);
-  ledger.add({dgemm, flags_nt, false, false, {1, 2, 3}, &split}, 1, 1e9);
-  ledger.add({dgemm, flags_nt, true, false, {1, 2, 3}, &host_plan}, 1, 1e9);
+  ledger.add({gemm_name, flags_nt, false, false, {1, 2, 3}, &host_plan}, 2, 1e9);
+  ledger.add({gemm_name, flags_nt, false, false, {1, 2, 3}, &split}, 4, 1e9);
+  ledger.add({gemm_name, flags_nt, false, false, {1, 2, 3}, &split}, 1, 1e9);
+  ledger.add({gemm_name, flags_nt, true, false, {1, 2, 3}, &host_plan}, 1, 1e9);
   ledger.add({dsyev, 'V' | 0xe9 << 8, false, false, {-1, 0, 0}, &host_plan}, 1, 5e9);
   const auto on_host = [](int calls) { return FieldsAre("host", "", 1, calls); };
   EXPECT_THAT(
@@ -63,7 +63,7 @@ std::vector<ReportRow> merged_rows(Ledger& ledger, size_t capacity, int64_t coun
   };
   add_rows(expected);
   for (int64_t i = 0; i < count; ++i) {
-    const LedgerKey key{i % 3 == 0 ? dsyev : dgemm, flags_nt, i % 5 == 0, false, shape_at(i), &host_plan};
+    const LedgerKey key{i % 3 == 0 ? dsyev : gemm_name, flags_nt, i % 5 == 0, false, shape_at(i), &host_plan};
     ledger.add(key, 1 + i % 4, 100);
     expected[{key.routine, key.nested}].first += 1 + i % 4;
     expected[{key.routine, key.nested}].second += 100e-9;
@@ -82,8 +82,8 @@ std::vector<ReportRow> merged_rows(Ledger& ledger, size_t capacity, int64_t coun
 
 TEST(Ledger, MergesRareShapesAndKeepsTheSlowAndTheFrequent) {
   Ledger ledger(512);
-  ledger.add({dgemm, flags_nt, false, false, {999, 999, 999}, &host_plan}, 1, 1e9);
-  ledger.add({dgemm, flags_nt, false, false, {3, 3, 3}, &host_plan}, 1'000'000, 0);
+  ledger.add({gemm_name, flags_nt, false, false, {999, 999, 999}, &host_plan}, 1, 1e9);
+  ledger.add({gemm_name, flags_nt, false, false, {3, 3, 3}, &host_plan}, 1'000'000, 0);
   const auto rows = merged_rows(ledger, 512, 50'000, [](int64_t i) {
     return Shape{513 + i % 500, 129 + i / 500, 7};
   });
