@@ -23,25 +23,49 @@ endif
 
 # WERROR=1 turns warnings into errors, as CI does.
 COMPILE_FLAGS = -std=c++20 -I. -Wall -Wextra $(if $(WERROR),-Werror) -fPIC -fvisibility=hidden \
-  -fvisibility-inlines-hidden -fopenmp-simd -ffunction-sections -fdata-sections -DFMT_HEADER_ONLY \
+  -fvisibility-inlines-hidden -fopenmp-simd -ffunction-sections -fdata-sections \
   -DSHUNT_VERSION='"$(VERSION)"' -DSHUNT_SYSTEM_LIBDIR='"/usr/lib/$(TRIPLET)"' $(CPPFLAGS) $(CXXFLAGS)
+
+# Compiling fmt into every file would treble the time that the tools take. A cross build has only its headers.
+ifeq ($(IS_CROSS),)
+FMT_LIBS := -lfmt
+else
+COMPILE_FLAGS += -DFMT_HEADER_ONLY
+endif
 
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 sources_in = $(sort $(shell find $(1) -name '*.cpp'))
 
 STANDARD_HEADERS := $(BUILD)/obj/tools/setup/precompiled.hpp
+TOOL_HEADERS := $(BUILD)/obj/tools/command/precompiled.hpp
 PLAIN_FLAGS := $(COMPILE_FLAGS)
-$(STANDARD_HEADERS).gch: tools/setup/precompiled.hpp
+$(STANDARD_HEADERS).gch $(TOOL_HEADERS).gch: $(BUILD)/obj/%.gch: %
 	@mkdir -p $(@D)
 	@echo "  CXX $<"
-	@cp $< $(STANDARD_HEADERS) && $(CXX) $(PLAIN_FLAGS) -x c++-header $(STANDARD_HEADERS) -o $@
+	@cp $< $(basename $@) && $(CXX) $(PLAIN_FLAGS) -x c++-header $(basename $@) -o $@
 
 # An object with flags of its own cannot use the precompiled headers.
-$(BUILD)/obj/%.o: %.cpp | $(STANDARD_HEADERS).gch
+headers_for = $(if $(filter tools/%,$(1)),$(TOOL_HEADERS),$(STANDARD_HEADERS))
+$(BUILD)/obj/%.o: %.cpp | $(STANDARD_HEADERS).gch $(TOOL_HEADERS).gch
 	@mkdir -p $(@D)
 	@echo "  CXX $<"
-	@$(CXX) $(COMPILE_FLAGS) $(if $(filter-out $(PLAIN_FLAGS),$(COMPILE_FLAGS)),,-include $(STANDARD_HEADERS)) \
+	@$(CXX) $(COMPILE_FLAGS) $(if $(filter-out $(PLAIN_FLAGS),$(COMPILE_FLAGS)),,-include $(call headers_for,$<)) \
 	  -MMD -MP -c $< -o $@
+
+# UNITED=1 compiles some groups of sources as one file each. That is quicker from cold, and slower after an edit.
+# $(call united,NAME,SOURCES) gives the objects to link. NAME.o needs the recipe $(call compile_united,FLAGS).
+united = $(if $(UNITED),$(eval $(BUILD)/obj/$(1).o: $(2))$(eval sources_of_$(BUILD)/obj/$(1).o := $(2))$(call \
+  objects_of,$(1)),$(call objects_of,$(2)))
+
+# Sources that use one name for two things are compiled one by one.
+define compile_united
+@mkdir -p $(@D)
+@echo "  CXX $(@:$(BUILD)/obj/%.o=%)"
+@printf '#include "%s"\n' $(sources_of_$@) >$(@:.o=.cc)
++@$(CXX) $(1) -MMD -MP -c $(@:.o=.cc) -o $@ 2>$(@:.o=.log) && cat $(@:.o=.log) >&2 || { \
+  echo "  compiling them one by one, because of $(@:.o=.log)" && \
+  $(MAKE) $(call objects_of,$(sources_of_$@)) && $(CXX) -r $(call objects_of,$(sources_of_$@)) -o $@; }
+endef
 
 $(BUILD)/obj/%.o: %.S
 	@mkdir -p $(@D)
@@ -85,13 +109,10 @@ linted = $(sort $(shell find $(LINTED) $(foreach pattern,$(1),-name '$(pattern)'
 
 TIDY_FLAGS = $(COMPILE_FLAGS) $(TEST_DEFINES) $(LINT_FLAGS) -fno-caret-diagnostics
 
-# $(call tidy,HEADER,SOURCES), with the header precompiled. Two at a time, since one clang-tidy can take a
-# gigabyte. Version 22 passes over system headers, and so takes a third of the time of Debian's default one.
-tidy = $(if $(2),clang++-22 $(TIDY_FLAGS) -fpch-instantiate-templates -x c++-header $(1) -o $(BUILD)/lint.pch && \
-  printf '%s\n' $(2) | xargs -P 2 -I FILE clang-tidy-22 --quiet FILE -- $(TIDY_FLAGS) -include-pch $(BUILD)/lint.pch)
+# $(call tidy,HEADER,SOURCES)
+tidy = tools/setup/tidy.sh $(BUILD)/lint/$(word 2,$(subst /, ,$(1))) $(1) $(2) -- $(TIDY_FLAGS)
 
 run-lint:
-	@mkdir -p $(BUILD)
 	@echo $(call linted,*.cpp *.hpp *.h) | xargs -r clang-format-14 --dry-run --Werror
 	@shellcheck .ci/run $(call linted,*.sh)
 	@$(call tidy,tools/setup/precompiled.hpp,$(filter-out $(GTEST_SOURCES) $(PLUGIN_SOURCES),$(call linted,*.cpp)))

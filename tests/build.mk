@@ -20,7 +20,11 @@ $(call objects_of,$(GTEST_SOURCES)): $(BUILD)/obj/%.o: %.cpp $(PRECOMPILED).gch
 	@echo "  CXX $<"
 	@$(CXX) $(TEST_FLAGS) -include $(PRECOMPILED) -MMD -MP -c $< -o $@
 
-test_objects = $(call objects_of,$(filter tests/$(1)/% tests/support/%,$(GTEST_SOURCES)))
+$(TEST_FOLDERS:%=$(BUILD)/obj/tests/%/cases.o): $(PRECOMPILED).gch
+	$(call compile_united,$(TEST_FLAGS) -include $(PRECOMPILED))
+
+test_objects = $(call united,tests/$(1)/cases,$(filter tests/$(1)/%_test.cpp,$(GTEST_SOURCES))) \
+  $(call objects_of,$(filter-out %_test.cpp,$(filter tests/$(1)/% tests/support/%,$(GTEST_SOURCES))))
 $(foreach folder,$(TEST_FOLDERS),$(eval $(BUILD)/tests/$(folder)_tests: $(call test_objects,$(folder))))
 
 # A binary gets further objects as prerequisites, and further libraries through TEST_LIBS.
@@ -28,7 +32,7 @@ $(TEST_BINARIES): $(CORE_ARCHIVES)
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
 	@$(CXX) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter-out $(CORE_ARCHIVES),$(filter %.a,$^)) $(CORE) \
-	  $(TEST_LIBS) -lgmock -lgtest_main -lgtest -pthread
+	  $(TEST_LIBS) $(FMT_LIBS) -lgmock -lgtest_main -lgtest -pthread
 
 FIXTURE_DIR := $(BUILD)/tests/fixtures
 FIXTURES :=

@@ -23,12 +23,12 @@ $(COMMAND): $(call objects_of,$(COMMAND_SOURCES))
 $(SPARSE_WORKER): $(call objects_of,$(SPARSE_WORKER_SOURCES) $(addprefix tools/bench/sparse/,matrix shared_matrix))
 $(COMMAND) $(SPARSE_WORKER): $(CORE_ARCHIVES)
 	@mkdir -p $(@D)
-	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) -o $@
+	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) $(FMT_LIBS) -o $@
 
 # It links no BLAS: each contestant's libraries are opened at run time.
 $(BENCH_WORKER): $(call objects_of,$(WORKER_SOURCES) tools/bench/shape.cpp)
 	@mkdir -p $(@D)
-	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $^ -o $@
+	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $^ $(FMT_LIBS) -o $@
 
 $(BUILD)/share/shunt/%.txt: tools/bench/lists/%.txt
 	@install -D -m 644 $< $@

@@ -10,7 +10,7 @@ $(GPU_CHECK): $(CORE_ARCHIVES) $(call objects_of,$(call sources_in,tools/gpu_che
   tools/launch/environment.cpp tools/launch/preload.cpp tools/report/read.cpp tools/command/input.cpp \
   backends/gpu/module/library.cpp backends/gpu/module/blas.cpp)
 	@mkdir -p $(@D)
-	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) -o $@
+	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) $(FMT_LIBS) -o $@
 
 gpu-check: all $(GPU_CHECK)
 	@$(GPU_CHECK) $(ARGS)

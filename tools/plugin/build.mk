@@ -19,12 +19,18 @@ $(call objects_of,$(PLUGIN_SOURCES)): $(BUILD)/obj/%.o: %.cpp | $(LLVM_HEADERS).
 	@echo "  CXX $<"
 	@$(CXX) $(PLUGIN_FLAGS) -include $(LLVM_HEADERS) -MMD -MP -c $< -o $@
 
-$(PLUGIN): $(call objects_of,$(PLUGIN_SOURCES) backends/defer/footprint.cpp) tools/plugin/exports.map
+$(BUILD)/obj/tools/plugin/sources.o: | $(LLVM_HEADERS).gch
+	$(call compile_united,$(PLUGIN_FLAGS) -include $(LLVM_HEADERS))
+
+$(PLUGIN): $(call united,tools/plugin/sources,$(PLUGIN_SOURCES)) $(call objects_of,backends/defer/footprint.cpp) \
+  tools/plugin/exports.map
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
 	@$(CXX) -shared -Wl,--gc-sections,--version-script=tools/plugin/exports.map $(LDFLAGS) $(filter %.o,$^) -o $@
 
 PRODUCTS += $(if $(HAS_LLVM),$(PLUGIN))
+# It takes longest, so it starts first.
+all: $(if $(HAS_LLVM),$(PLUGIN))
 
 .PHONY: plugin
 plugin: $(PLUGIN) $(COMMAND) $(COMPILER_FILES)

@@ -1,4 +1,4 @@
-// Parsed once and put before most sources, to save time. Files still include what they use.
+// Parsed once and put before most sources of the libraries, to save time. Files still include what they use.
 #include <algorithm>
 #include <array>
 #include <atomic>
