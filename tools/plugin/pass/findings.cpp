@@ -16,14 +16,14 @@ namespace {
 using namespace llvm;
 using Kind = Finding::Kind;
 
-std::string path_of(const Place& place) {
+std::string file_of(const Place& place) {
   const DIFile* file = place.location ? place.location->getFile() : nullptr;
-  return file != nullptr ? plugin::path_of(*file) : place.file;
+  return file != nullptr ? path_of(*file) : place.file;
 }
 
 // flang writes functions of its own for intrinsics such as `sum`.
 bool is_users_code(const Place& place) {
-  return !is_system_header(path_of(place)) && !place.function.starts_with("_FortranA");
+  return !is_system_header(file_of(place)) && !place.function.starts_with("_FortranA");
 }
 
 std::string remark_text(const Finding& finding) {
@@ -51,7 +51,7 @@ json::Value as_json(const Finding& finding) {
   return json::Object{{"list", lists.at(static_cast<size_t>(finding.kind))},
                       {"operator", finding.name},
                       {"function", text(finding.place.function)},
-                      {"file", text(path_of(finding.place))},
+                      {"file", text(file_of(finding.place))},
                       {"line", finding.place.line},
                       {"formula", text(finding.formula)},
                       {"domain", text(finding.domain)},

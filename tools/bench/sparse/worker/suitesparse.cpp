@@ -48,7 +48,7 @@ void require_success(bool succeeded, const std::string& name) {
   if (!succeeded) throw Failure("{} failed", name);
 }
 
-Entrant matrix_product(const std::string& name, const Libraries& libraries, SparseOperands& operands) {
+Entrant multiplication(const std::string& name, const Libraries& libraries, SparseOperands& operands) {
   const SparseMatrix& a_columns = operands.transpose();
   const SparseMatrix& b_columns = operands.is_square() ? a_columns : operands.matrix();
   const auto function = function_named<Cs*(const Cs*, const Cs*)>(libraries, name);
@@ -74,7 +74,7 @@ Entrant matrix_product(const std::string& name, const Libraries& libraries, Spar
 }  // namespace
 
 Entrant cxsparse_entrant(const std::string& name, const Libraries& libraries, SparseOperands& operands) {
-  if (name.ends_with("_multiply")) return matrix_product(name, libraries, operands);
+  if (name.ends_with("_multiply")) return multiplication(name, libraries, operands);
   const auto gaxpy = function_named<int(const Cs*, const double*, double*)>(libraries, name);
   return vector_entrant(operands, Update::adds, [=, a = with_columns(operands.transpose()), &operands] {
     require_success(gaxpy(&a, operands.x(), operands.y()) != 0, name);
