@@ -53,6 +53,8 @@ std::string cxx_name(const std::string& symbol) {
                                                          std::free);
   StringRef text = name.get();
   text.consume_front("(anonymous namespace)::");
+  // A lambda goes by the function around it.
+  if (text.contains("::$_") || text.contains("::'lambda")) text = text.split('(').first;
   return text.str();
 }
 
