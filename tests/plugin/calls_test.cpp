@@ -135,6 +135,24 @@ TEST_F(Calls, TinyCallsAreNotQueuedAndReportsNameTheirLines) {
   EXPECT_THAT(reported_lines(), ElementsAre(6, 7));
 }
 
+TEST_F(Calls, ARegionOpensAtOnceOnlyAfterALongRun) {
+  write_file(folder / "runs.c",
+             "void cblas_daxpy(int, double, const double*, int, double*, int);\n"
+             "double x[2000], y[100 * 2000];\n"
+             "__attribute__((noinline)) void spread(int turns) {\n"
+             "  for (int i = 0; i < turns; i++) cblas_daxpy(2000, 2, x, 1, y + 2000 * i, 1);\n"
+             "}\n"
+             "int main(void) {\n"
+             "  for (const char* turns = \"\\3\\144\\3\\3\"; *turns; turns++) spread(*turns), "
+             "__builtin_printf(\".\");\n"
+             "}\n");
+  write_file(folder / "double.c",
+             "int shunt_region_begin(void) { return __builtin_printf(\"(\"); }\n"
+             "int shunt_defer_end(void) { return __builtin_printf(\")\"); }\n");
+  build("runs.c", {"-O1", "double.c", blas});
+  EXPECT_EQ(succeed({"./a.out"}).out, ".().()..");
+}
+
 TEST_F(Calls, MatmulGoesToShuntWithTheSameResults) {
   const std::string path = sample("matmuls.f90");
   build(path, {"-fno-shunt"});

@@ -62,58 +62,76 @@ class Emitter {
         module_(*function_.getParent()),
         builder_(&*function_.getEntryBlock().begin()),
         is_open_(builder_.CreateAlloca(builder_.getInt1Ty())),
-        work_left_(builder_.CreateAlloca(builder_.getInt64Ty())) {
-    reset(least_region_work);
+        may_open_(builder_.CreateAlloca(builder_.getInt1Ty())),
+        work_(builder_.CreateAlloca(builder_.getInt64Ty())),
+        was_long_(writable(builder_.getInt8(0), "shunt.was_long")) {
+    reset(true);
     SmallSetVector<Constant*, 4> routines;
     for (const BlasCall& call : region.calls)
       routines.insert(cast<Constant>(call.instruction->getCalledOperand()));
     routine_count_ = routines.size();
     auto* type = ArrayType::get(builder_.getPtrTy(), routine_count_);
-    // It is writable, so that it is filled by the loader even in a program that is not relocatable.
-    routines_ = new GlobalVariable(module_, type, false, GlobalValue::PrivateLinkage,
-                                   ConstantArray::get(type, routines.getArrayRef()), "shunt.routines");
+    // Only so does the loader fill in the routines' own addresses in a program that is not relocatable.
+    routines_ = writable(ConstantArray::get(type, routines.getArrayRef()), "shunt.routines");
   }
 
   void open_before(const BlasCall& call, int64_t least_work) {
     builder_.SetInsertPoint(call.instruction);
     Value* work = work_of(builder_, call);
     enter_if(builder_, builder_.CreateICmpSGE(work, builder_.getInt64(least_work)));
-    Value* left = builder_.CreateLoad(builder_.getInt64Ty(), work_left_);
-    enter_if(builder_, builder_.CreateICmpSGT(left, builder_.getInt64(settled)));
-    left = builder_.CreateSub(left, work);
-    builder_.CreateStore(left, work_left_);
+    work = builder_.CreateAdd(load(work_), work);
+    builder_.CreateStore(work, work_);
+    enter_if(builder_, load(may_open_));
     Function* begin = weak_function(module_, "shunt_region_begin", builder_.getInt1Ty(),
                                     {builder_.getPtrTy(), builder_.getInt32Ty()});
-    enter_if(builder_, builder_.CreateAnd(builder_.CreateICmpSLE(left, builder_.getInt64(settled)),
+    enter_if(builder_, builder_.CreateAnd(builder_.CreateOr(is_long(work), was_long()),
                                           builder_.CreateIsNotNull(begin)));
+    builder_.CreateStore(builder_.getFalse(), may_open_);
     builder_.CreateStore(builder_.CreateCall(begin, {routines_, builder_.getInt32(routine_count_)}),
                          is_open_);
   }
 
-  void close_before(Instruction* instruction, int64_t work_left) {
+  void close_before(Instruction* instruction, bool may_open_again) {
     builder_.SetInsertPoint(instruction);
-    Value* was_open = builder_.CreateLoad(builder_.getInt1Ty(), is_open_);
-    reset(work_left);
+    Value *was_open = load(is_open_), *work = load(work_);
+    reset(may_open_again);
     enter_if(builder_, was_open);
     builder_.CreateCall(weak_function(module_, "shunt_defer_end", builder_.getInt32Ty(), {}));
+    // Threads share it, so it is written only when it changes.
+    Value* is_long_now = is_long(work);
+    enter_if(builder_, builder_.CreateICmpNE(is_long_now, was_long()));
+    builder_.CreateStore(builder_.CreateZExt(is_long_now, builder_.getInt8Ty()), was_long_)
+        ->setAtomic(AtomicOrdering::Monotonic);
   }
 
-  std::array<AllocaInst*, 2> variables() const { return {is_open_, work_left_}; }
-
-  // With no work left to wait for, the region has had its one chance to open.
-  static constexpr int64_t settled = 0;
+  std::array<AllocaInst*, 3> variables() const { return {is_open_, may_open_, work_}; }
 
  private:
-  void reset(int64_t work_left) {
+  GlobalVariable* writable(Constant* value, const char* name) {
+    return new GlobalVariable(module_, value->getType(), false, GlobalValue::PrivateLinkage, value, name);
+  }
+
+  Value* load(AllocaInst* variable) { return builder_.CreateLoad(variable->getAllocatedType(), variable); }
+
+  Value* is_long(Value* work) { return builder_.CreateICmpSGE(work, builder_.getInt64(least_region_work)); }
+
+  Value* was_long() {
+    LoadInst* flag = builder_.CreateLoad(builder_.getInt8Ty(), was_long_);
+    flag->setAtomic(AtomicOrdering::Monotonic);
+    return builder_.CreateIsNotNull(flag);
+  }
+
+  void reset(bool may_open) {
     builder_.CreateStore(builder_.getFalse(), is_open_);
-    builder_.CreateStore(builder_.getInt64(work_left), work_left_);
+    builder_.CreateStore(builder_.getInt1(may_open), may_open_);
+    builder_.CreateStore(builder_.getInt64(0), work_);
   }
 
   Function& function_;
   Module& module_;
   IRBuilder<> builder_;
-  AllocaInst *is_open_, *work_left_;
-  GlobalVariable* routines_;
+  AllocaInst *is_open_, *may_open_, *work_;
+  GlobalVariable *was_long_, *routines_;
   unsigned routine_count_;
 };
 
@@ -124,8 +142,8 @@ void emit_regions(const std::vector<Region>& regions) {
   std::deque<Emitter> emitters(regions.begin(), regions.end());
   // One region's end may be the next one's first call, and has to come before that opens.
   for (auto [region, emitter] : zip(regions, emitters)) {
-    for (Instruction* end : region.ends) emitter.close_before(end, least_region_work);
-    for (Instruction* stop : region.stops) emitter.close_before(stop, Emitter::settled);
+    for (Instruction* end : region.ends) emitter.close_before(end, true);
+    for (Instruction* stop : region.stops) emitter.close_before(stop, false);
   }
   std::vector<AllocaInst*> variables;
   for (auto [region, emitter] : zip(regions, emitters)) {

@@ -15,7 +15,8 @@ struct Region {
 };
 
 // Of one function. A region opens before the call at which it has seen enough work, in calls that are long
-// enough to queue. So short or tiny runs cost only a comparison a call.
+// enough to queue, or before the first such call if its last run was long. So a run of tiny calls costs only
+// a comparison a call.
 void emit_regions(const std::vector<Region>& regions);
 
 }  // namespace shunt::plugin
