@@ -38,14 +38,18 @@ constexpr int64_t stored_rows(const Extents& extents, Arg arg) {
   return (arg == Arg::lda ? extents.a : arg == Arg::ldb ? extents.b : extents.c).rows;
 }
 
-[[gnu::always_inline]] constexpr bool is_valid(const Call& call, const Extents& extents, Arg arg) {
-  if (is_flag(arg)) return is_valid_flag(*call.routine, arg, flag_field(call, arg));
-  if (!is_integer(arg)) return true;
-  const int64_t value = integer_field(call, arg);
-  if (is_size(arg)) return value >= 0;
-  if (arg == Arg::incx || arg == Arg::incy) return value != 0;
-  if (arg <= Arg::ldc) return value >= stored_rows(extents, arg) && value >= 1;
-  return value >= least_workspace(call, arg);
+template <Arg arg>
+[[gnu::always_inline]] constexpr bool is_valid(const Call& call, const Extents& extents) {
+  if constexpr (is_flag(arg)) {
+    return is_valid_flag(*call.routine, arg, flag_field(call, arg));
+  } else if constexpr (is_integer(arg)) {
+    const int64_t value = integer_field(call, arg);
+    if constexpr (is_size(arg)) return value >= 0;
+    if constexpr (arg == Arg::incx || arg == Arg::incy) return value != 0;
+    if constexpr (arg <= Arg::ldc) return value >= stored_rows(extents, arg) && value >= 1;
+    return value >= least_workspace(call, arg);
+  }
+  return true;
 }
 
 // The position, from 1, of the first argument that the reference refuses, or 0. Level 1 refuses nothing.
@@ -59,7 +63,7 @@ template <size_t R>
     const Extents extents = operation.extents(call);
     return [&]<size_t... I>(std::index_sequence<I...>) __attribute__((always_inline)) {
       int position = 0;
-      (void)((is_valid(call, extents, routines[R].operation->args[I]) || (position = I + 1, false)) && ...);
+      (void)((is_valid<routines[R].operation->args[I]>(call, extents) || (position = I + 1, false)) && ...);
       return position;
     }
     (std::make_index_sequence<operation.args.size()>{});
