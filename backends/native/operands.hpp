@@ -23,6 +23,12 @@ constexpr T conjugate(T value, bool really = true) {
   return value;
 }
 
+// A real factor does not multiply by its zero imaginary part, which would turn an infinity into NaN.
+template <class T>
+constexpr T scaled(T factor, T value) {
+  return parts<T> == 1 || std::imag(factor) == 0 ? std::real(factor) * value : factor * value;
+}
+
 // The program's scalars may be aligned to 4 bytes only.
 template <class T>
 [[gnu::always_inline]] inline T scalar(const void* address) {

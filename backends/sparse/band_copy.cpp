@@ -118,9 +118,9 @@ class BandCopy final : public Copy {
     const Place* const places = places_.data<Place>();
     const T* const values = values_.data<T>();
     for (int64_t i = 0; i < bands_[band].size() && beta != T(1); ++i)
-      y[i] = beta == T(0) ? T(0) : times(beta, y[i]);
+      y[i] = beta == T(0) ? T(0) : scaled(beta, y[i]);
     for (size_t block = band * across_; block < (band + 1) * across_; ++block, x += 1 << block_shift) {
-      const auto add = [&](int64_t k) { y[places[k].row] += times(alpha, values[k] * x[places[k].column]); };
+      const auto add = [&](int64_t k) { y[places[k].row] += scaled(alpha, values[k] * x[places[k].column]); };
       int64_t k = starts_[block];
       for (const int64_t end = starts_[block + 1]; k + 4 + x_ahead <= end; k += 4) {
         __builtin_prefetch(values + k + ahead);

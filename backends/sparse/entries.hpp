@@ -9,6 +9,7 @@ namespace shunt::sparse {
 
 using native::conjugate;
 using native::parts;
+using native::scaled;
 
 // `indices` and `values` are indexed by what `starts` and `ends` hold.
 template <class T, class Index>
@@ -88,12 +89,6 @@ void for_each_entry(const Rows<T, Index>& a, const Reading& reading, Range rows,
 
 inline int64_t rows_of(const Csr& matrix, const Form& form) {
   return form.transposed ? matrix.columns : matrix.rows;
-}
-
-// A real factor does not multiply by its zero imaginary part, which would turn an infinity into NaN.
-template <class T>
-T times(T factor, T value) {
-  return parts<T> == 1 || std::imag(factor) == 0 ? std::real(factor) * value : factor * value;
 }
 
 // The scalars and the dense operands of a product.

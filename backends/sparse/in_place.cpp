@@ -118,7 +118,7 @@ class InPlace {
           to.skipped > begin ? Carry{to.row, partial_sum(to.row, begin, to.skipped)} : Carry{-1, 0};
     });
     for (const Carry& carry : std::span(carries.data(), threads_)) {
-      if (carry.row >= 0) dense_.y[carry.row] += times(dense_.alpha, carry.sum);
+      if (carry.row >= 0) dense_.y[carry.row] += scaled(dense_.alpha, carry.sum);
     }
   }
 
@@ -165,10 +165,10 @@ class InPlace {
     T* const buffers = memory.data<T>();
     if (tiles == 1 || buffers == nullptr) return spread({vector, vector + 1});
     const auto across = [&](Range rows) {
-      const auto scaled = [&](int64_t row) {
+      const auto mapped = [&](int64_t row) {
         return static_cast<int64_t>(__int128{row} * length_ / a_.rows);
       };
-      return Range{scaled(rows.begin), scaled(rows.end)};
+      return Range{mapped(rows.begin), mapped(rows.end)};
     };
     native::Room<Range, most_threads> room;
     const std::span used(room.data(), tiles);

@@ -242,12 +242,6 @@ struct DotSum {
   }
 };
 
-// A real scalar does not multiply by its zero imaginary part, which would turn an infinity into NaN.
-template <class T>
-constexpr T scaled(T factor, T value) {
-  return std::imag(factor) == 0 ? std::real(factor) * value : factor * value;
-}
-
 // `term` plus beta times `old`, which a beta of zero does not read.
 template <class T>
 constexpr T plus_scaled(T term, T beta, const T& old) {

@@ -51,7 +51,7 @@ template <class T>
 void spread_by_rows(const Csr& a, const Reading& reading, const Dense<T>& dense) {
   with_index_type(a.wide, [&]<class Index>(Index) {
     for_each_entry(Rows<T, Index>(a), reading, {0, a.rows}, [&](int64_t i, int64_t j, T value) {
-      add_row(dense.vectors, times(dense.alpha, value), dense.x + j * dense.ldx, dense.y + i * dense.ldy);
+      add_row(dense.vectors, scaled(dense.alpha, value), dense.x + j * dense.ldx, dense.y + i * dense.ldy);
     });
   });
 }

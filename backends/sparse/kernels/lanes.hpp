@@ -50,7 +50,7 @@ HWY_INLINE void add_step(DotSum<T>& sum, const T* step, Vec<T> x) {
   sum.add(values, hn::IfThenZeroElse(hn::RebindMask(Tag<T>(), is_padding), x));
 }
 
-// A multiplier that, like `times`, leaves a zero imaginary part out.
+// A multiplier that, like `scaled`, leaves a zero imaginary part out.
 template <class T>
 struct Factor {
   Multiplier<T> multiplier;

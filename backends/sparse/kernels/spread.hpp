@@ -11,7 +11,7 @@ template <class T, class Index>
 void spread_transposed(const Rows<T, Index> a, Range rows, bool conjugated, T alpha, const T* x, T* y) {
   y -= a.base;
   for (int64_t i = rows.begin; i < rows.end; ++i) {
-    const T factor = times(alpha, x[i]);
+    const T factor = scaled(alpha, x[i]);
     const auto by_factor = Multiplier<T>::by(factor, conjugated);
     along_row(a, a.starts[i], a.ends[i], [&](int64_t k, int /*turn*/) SHUNT_INLINED {
       T* const target = y + a.indices[k];
@@ -34,7 +34,7 @@ void spread_triangle(const Rows<T, Index> a, int64_t order, Range rows, const Re
     const int64_t own = i + a.base;
     const int64_t least = reading.upper ? own + 1 : a.base;
     const uint64_t width = reading.upper ? order - i - 1 : i;
-    const T factor = mirror ? times(mirror_alpha, x[own]) : T(0);
+    const T factor = mirror ? scaled(mirror_alpha, x[own]) : T(0);
     T sum = 0, diagonal = reading.unit ? x[own] : T(0);
     look_ahead(a.indices + a.starts[i], a.values + a.starts[i]);
     for (int64_t k = a.starts[i], end = a.ends[i]; k < end; ++k) {
@@ -47,7 +47,7 @@ void spread_triangle(const Rows<T, Index> a, int64_t order, Range rows, const Re
         diagonal += conjugate(value, reading.diagonal.conjugated) * x[j];
       }
     }
-    y[own] += times(alpha, reading.direct.negated ? diagonal - sum : diagonal + sum);
+    y[own] += scaled(alpha, reading.direct.negated ? diagonal - sum : diagonal + sum);
   }
 }
 
