@@ -3,7 +3,8 @@ LLVM_INCLUDE ?= /usr/lib/llvm-19/include
 HAS_LLVM := $(if $(IS_CROSS),,$(wildcard $(LLVM_INCLUDE)/llvm/Passes/PassPlugin.h))
 PLUGIN := $(PRIVATE)/plugin.so
 PLUGIN_SOURCES := $(call sources_in,tools/plugin)
-LLVM_FLAGS := -isystem $(LLVM_INCLUDE) -DNDEBUG
+# fmt is compiled in, so that the plugin needs no library that its compiler lacks.
+LLVM_FLAGS := -isystem $(LLVM_INCLUDE) -DNDEBUG -DFMT_HEADER_ONLY
 LINT_FLAGS += -isystem $(LLVM_INCLUDE)
 # Most of its time is spent inside LLVM. More optimisation or debugging information only slows the build.
 PLUGIN_FLAGS = $(COMPILE_FLAGS) $(LLVM_FLAGS) -O1 -g0

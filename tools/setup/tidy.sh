@@ -9,7 +9,7 @@ scratch=$1 header=$2
 shift 2
 
 # A group is the cases of one test binary, the plugin, or else a folder. Fixtures are whole programs.
-declare -A groups
+declare -A groups=()
 while [[ $1 != -- ]]; do
   case $1 in
     */fixtures/*) group=$1 ;;
