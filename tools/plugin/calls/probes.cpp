@@ -11,6 +11,10 @@ namespace {
 using namespace llvm;
 
 void probe(CallBase& call) {
+  // The runtime knows a call by its return address.
+  call.setCannotMerge();
+  if (auto* plain = dyn_cast<CallInst>(&call); plain != nullptr && !plain->isMustTailCall())
+    plain->setTailCallKind(CallInst::TCK_NoTail);
   Module& module = *call.getModule();
   IRBuilder<> builder(&call);
   Type* flag = builder.getInt32Ty();
