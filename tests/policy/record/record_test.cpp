@@ -39,13 +39,26 @@ TEST(Ledger, HasARowForEachShapeWithItsPlansCostliestFirst) {
   ledger.add({gemm_name, flags_nt, true, false, {1, 2, 3}, &host_plan}, 1, 1e9);
   ledger.add({dsyev, 'V' | 0xe9 << 8, false, false, {-1, 0, 0}, &host_plan}, 1, 5e9);
   const auto on_host = [](int calls) { return FieldsAre("host", "", 1, calls); };
-  EXPECT_THAT(
-      ledger.rows(),
-      ElementsAre(
-          FieldsAre("dsyev", "V?", Shape{-1, 0, 0}, false, false, 1, 5, ElementsAre(on_host(1)), not_sparse),
-          FieldsAre("dgemm", "NT", Shape{1, 2, 3}, false, false, 7, 3,
-                    ElementsAre(FieldsAre("reference", "rows", 2, 5), on_host(2)), not_sparse),
-          FieldsAre("dgemm", "NT", Shape{1, 2, 3}, true, false, 1, 1, ElementsAre(on_host(1)), not_sparse)));
+  EXPECT_THAT(ledger.rows(),
+              ElementsAre(FieldsAre("dsyev", "V?", Shape{-1, 0, 0}, false, false, 1, 5,
+                                    ElementsAre(on_host(1)), not_sparse, testing::Eq(std::nullopt), 0),
+                          FieldsAre("dgemm", "NT", Shape{1, 2, 3}, false, false, 7, 3,
+                                    ElementsAre(FieldsAre("reference", "rows", 2, 5), on_host(2)), not_sparse,
+                                    testing::Eq(std::nullopt), 0),
+                          FieldsAre("dgemm", "NT", Shape{1, 2, 3}, true, false, 1, 1, ElementsAre(on_host(1)),
+                                    not_sparse, testing::Eq(std::nullopt), 0)));
+}
+
+TEST(Ledger, GivesEachSourceLineItsRowsAndTheirFlops) {
+  const SourceSite line{"a.c", 3, "f", "syrk"}, inlined = line, other{"a.c", 4, "f", "syrk"};
+  Ledger ledger;
+  for (const SourceSite* site : {&line, &inlined, &other})
+    ledger.add({"dsyrk", 'L' | 'N' << 8, false, false, {4, 0, 5}, &host_plan, not_sparse, site}, 3, 1e9);
+  const std::vector<ReportRow> rows = ledger.rows();
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_EQ(rows[0].site.value_or(SourceSite{}).line, 3);
+  EXPECT_EQ(rows[0].flops, 6 * 4 * 5 * 5);
+  EXPECT_EQ(rows[1].flops, 3 * 4 * 5 * 5);
 }
 
 // Calls and seconds, by routine and nesting.
@@ -100,7 +113,7 @@ TEST(Ledger, MergesClassesByRoutineWhenTheyFillItToo) {
     return Shape{INT64_MAX >> (i % 61), int64_t{1} << (i / 61 % 31), int64_t{1} << (i / (61 * 31))};
   });
   EXPECT_THAT(rows, Contains(FieldsAre("dgemm", "", Shape{}, false, true, testing::_, testing::_, testing::_,
-                                       not_sparse)));
+                                       not_sparse, testing::Eq(std::nullopt), 0)));
 }
 
 Report report_of(uint64_t calls) {
