@@ -24,10 +24,8 @@ bool openblas_has_defect(const Call& call) {
 
 bool has_defect(Vendor vendor, const Call& call) {
   if (vendor == Vendor::openblas) return openblas_has_defect(call);
-  if (vendor != Vendor::blis || call.operation().level != Level::blas3) return false;
   // Its AVX2 kernels for small sgemm read past their operands, and the splits of other routines call sgemm.
-  // It also reads a unit diagonal, for which a program's own loop need have no room.
-  return call.precision() == Precision::s || call.diag == 'U';
+  return vendor == Vendor::blis && call.operation().level == Level::blas3 && call.precision() == Precision::s;
 }
 
 // By shifting the operands of random calls, with AVX2 and AVX-512. MKL's QR and eigenvalues use its norm.

@@ -19,6 +19,13 @@ double weight_of(const Plan& plan, const Call& call, const Situation& situation,
   return host_weight(host_would_thread(call) ? situation.host_threads : 1, situation.threads, saves_cpu);
 }
 
+// BLIS 0.9 reads a unit diagonal in level 3. A caller of the BLAS has room for one, but a program's own loop,
+// whose host has no build, may not.
+bool reads_too_much(const Backend& backend, const Call& call, const Situation& situation) {
+  return situation.host_build == 0 && call.diag == 'U' && call.operation().level == Level::blas3 &&
+         backend.name() == "blis";
+}
+
 // A later release may have mended its own kernel.
 uint32_t retirement_of(const Routine& routine, const Backend& backend) {
   return stable_hash(std::string(routine.name) + " " + backend.name() + " " SHUNT_VERSION);
@@ -87,7 +94,7 @@ Ranking Adviser::rank_among(const ShapeClass& shape, const Situation& situation,
   std::vector<Offer> offers;
   const bool any_retired = retirements() > 0 || !learned_.retired.empty();
   for (Backend* backend : backends) {
-    if (backend->left_out()) continue;
+    if (backend->left_out() || reads_too_much(*backend, call, situation)) continue;
     if (any_retired && (is_newly_retired(retirement_of(*shape.routine, *backend)) ||
                         (heeds_earlier_runs && was_retired(*shape.routine, *backend))))
       continue;

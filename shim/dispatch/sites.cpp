@@ -2,6 +2,7 @@
 
 #include <unwind.h>
 
+#include <new>
 #include <utility>
 
 #include "backends/system/growing_list.hpp"
@@ -53,10 +54,10 @@ const SourceSite* name_site(const void* address, const loop::Source& source, con
   const SourceSite* site = nullptr;
   quietly([&] {
     const std::string_view file = text_of(source.file);
-    site = new SourceSite{std::string(file.substr(file.size() - std::min(file.size(), longest_text))),
-                          std::max(source.line, 0),
-                          std::string(text_of(source.function).substr(0, longest_text)),
-                          std::string(text_of(name).substr(0, longest_text))};
+    site = new (std::nothrow)
+        SourceSite{std::string(file.substr(file.size() - std::min(file.size(), longest_text))),
+                   std::max(source.line, 0), std::string(text_of(source.function).substr(0, longest_text)),
+                   std::string(text_of(name).substr(0, longest_text))};
     list_of(address).add(Named{address, source, site});
   });
   return site;

@@ -67,8 +67,8 @@ TEST(Loops, AreDeclinedWhereThePolicyIsTheHost) {
 }
 
 TEST(Loops, AreDeclinedInsideAHost) {
-  EXPECT_EQ(output_of("ddot", {{"SHUNT_POLICY", "auto"}, {"SHUNT_HOST", fixture("libloop_library.so")}}),
-            "2\n");
+  EXPECT_EQ(output_of("ddot", {{"SHUNT_POLICY", "ddot=host"}, {"SHUNT_HOST", fixture("libloop_library.so")}}),
+            "20\n");
 }
 
 TEST(Loops, AreCompleteInsideARegion) { output_of("region"); }
