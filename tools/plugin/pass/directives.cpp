@@ -43,13 +43,12 @@ Directives find_directives(StringRef source) {
       directives.covers_file = true;
       continue;
     }
-    unsigned last = index;
-    if (!separates(lines[index].take_front(start).rtrim(" \t/*!")) ||
-        lines[index].take_front(start).trim(" \t/*!").empty()) {
-      while (++last < lines.size() && !separates(lines[last])) {
-      }
-    }
-    directives.for_functions.push_back({index + 1, last + 1});
+    // A comment at the end of a function's last line is not above the next function.
+    const StringRef code = lines[index].take_front(start).trim(" \t/*!");
+    const auto* last = &lines[index];
+    if (code.empty() || !separates(code))
+      last = std::find_if(last + 1, std::as_const(lines).end(), separates);
+    directives.for_functions.push_back({index + 1, static_cast<unsigned>(last - lines.begin()) + 1});
   }
   return directives;
 }
