@@ -33,6 +33,13 @@ void find_hopeless(const Nest& nest, Dependences& dependences, std::set<const ll
   }
 }
 
+// On a matrix, so that its rows are as much of an operator as it is.
+bool is_elementwise(const Recognition& found, size_t statement) {
+  return (found.division.cyclic & only(statement)) == 0 &&
+         found.nest.loops_around(found.nest.statements[statement].loop).size() == 2 &&
+         (*found.layout)[found.nest.statements[statement].target].strides.size() == 2;
+}
+
 // Otherwise an inner loop is a better place to look.
 void expect_deepest_matched(const Recognition& found, Dependences& dependences) {
   const Nest& nest = found.nest;
@@ -49,6 +56,7 @@ void expect_deepest_matched(const Recognition& found, Dependences& dependences) 
         worst = std::max(worst, {{{loops.size(), dependences.reads(i).size()}, i}});
     }
   }
+  if (worst && is_elementwise(found, worst->second)) throw Batch();
   if (worst) throw NearMiss("{}", fault_of(nest, *found.layout, found.division, worst->second));
   if (level == 0) throw Batch();
   if (std::ssize(found.matches()) > loop::most_steps) throw NearMiss("it is too long");

@@ -28,8 +28,7 @@ void straighten_row_pointers(Nest& nest) {
   const auto straighten = [&](NodeId id) {
     if (graph[id].kind != Kind::read || !graph[id].type.is_pointer() || graph.loops(id) == 0) return id;
     const Polynomial entry = graph.address(id);
-    std::vector<NodeId> tables = entry.atoms();
-    std::erase_if(tables, [&](NodeId atom) { return !graph[atom].type.is_pointer(); });
+    const std::vector<NodeId> tables = graph.pointers(entry);
     if (tables.size() != 1 || graph[tables[0]].kind == Kind::row_origin) throw Batch();
     return graph.add(Polynomial::atom(graph.add({Kind::row_origin, pointer_type, tables})) +
                          Polynomial::atom(graph.add({Kind::row_pitch, {}, tables})) *

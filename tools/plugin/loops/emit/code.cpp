@@ -76,8 +76,7 @@ llvm::Value* Code::integer(const Polynomial& sum) {
 }
 
 llvm::Value* Code::address(const Polynomial& sum) {
-  std::vector<NodeId> pointers = sum.atoms();
-  std::erase_if(pointers, [&](NodeId atom) { return !graph_[atom].type.is_pointer(); });
+  const std::vector<NodeId> pointers = graph_.pointers(sum);
   if (pointers.size() != 1 || sum.factor_of(pointers[0]) != 1)
     return builder.CreateIntToPtr(integer(sum), builder.getPtrTy());
 

@@ -105,6 +105,10 @@ bool Matcher::fit_operand(Match& match, const Formula::Operand& operand, NodeId 
   // An input that is also the output must be written as such in the formula.
   const char output = match.entry->operands[0];
   if (operand.name != output && access.array == match.arrays.at(output)) return false;
+  // With its output's pointer, it is more likely a solve that could not be followed.
+  if (operand.name != output && (match.entry->flags & loop::flag::out_of_place) != 0 &&
+      nest_.graph.pointers(view.base) == nest_.graph.pointers(match.operands.at(output).base))
+    return false;
   match.arrays.emplace(operand.name, access.array);
 
   const auto known = match.operands.find(operand.name);

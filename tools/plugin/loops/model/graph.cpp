@@ -58,6 +58,12 @@ std::optional<double> Graph::number(NodeId id) const {
   return std::bit_cast<double>((*this)[id].number_bits);
 }
 
+std::vector<NodeId> Graph::pointers(const Polynomial& address) const {
+  std::vector<NodeId> atoms = address.atoms();
+  std::erase_if(atoms, [&](NodeId atom) { return !(*this)[atom].type.is_pointer(); });
+  return atoms;
+}
+
 uint32_t Graph::loops(const Polynomial& value) const {
   uint32_t all = 0;
   for (const NodeId atom : value.atoms()) all |= loops(atom);

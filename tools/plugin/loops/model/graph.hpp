@@ -83,6 +83,9 @@ class Graph {
   Polynomial address(NodeId read) const { return polynomial((*this)[read].operands[0]); }
   std::optional<double> number(NodeId id) const;
 
+  // Its atoms that are pointers.
+  std::vector<NodeId> pointers(const Polynomial& address) const;
+
   // The loops whose iterations can change it, as bits.
   uint32_t loops(NodeId id) const { return entries_[id].loops; }
   uint32_t loops(const Polynomial& value) const;

@@ -162,6 +162,7 @@ Draft::Draft(Function& original, Survey& survey, FunctionAnalysisManager& analys
   dissolve_records(*copy_);
   run(EarlyCSEPass(), *copy_, analyses);
   run(SimplifyCFGPass(), *copy_, analyses);
+  run(EarlyCSEPass(), *copy_, analyses);
   loops_ = &analyses.getResult<LoopAnalysis>(*copy_);
   DominatorTree& dominators = analyses.getResult<DominatorTreeAnalysis>(*copy_);
   for (llvm::Loop* loop : *loops_) simplifyLoop(loop, &dominators, loops_, nullptr, nullptr, nullptr, false);

@@ -31,6 +31,14 @@ Kind kind_of(const Instruction& instruction) {
   return is_fused ? Kind::multiply_add : Kind::other;
 }
 
+// Such an integer is still in memory as the nest begins, and so is the same as one that the nest loads again.
+bool is_fresh_load(const Instruction& instruction, const llvm::Loop& root) {
+  return llvm::isa<llvm::LoadInst>(instruction) && instruction.getType()->isIntegerTy() &&
+         instruction.getParent() == root.getLoopPreheader() &&
+         std::none_of(instruction.getIterator(), instruction.getParent()->end(),
+                      [](const Instruction& later) { return later.mayWriteToMemory(); });
+}
+
 bool is_square(const llvm::CallBase& call) {
   using namespace llvm::PatternMatch;
   const llvm::StringRef name = call.getCalledOperand()->getName();
@@ -99,7 +107,8 @@ NodeId Values::of(const llvm::Value* value) {
   if (const auto* instruction = llvm::dyn_cast<Instruction>(value);
       instruction != nullptr && depth_ < deepest) {
     ++depth_;
-    node = as_polynomial(*instruction);
+    node = is_fresh_load(*instruction, *root_) ? graph.read(of(instruction->getOperand(0)), type)
+                                               : as_polynomial(*instruction);
     --depth_;
   } else if (llvm::isa<llvm::GEPOperator>(value) && llvm::isa<llvm::Constant>(value)) {
     llvm::APInt offset(64, 0);
