@@ -82,7 +82,8 @@ Recognition::Recognition(const llvm::Loop& root, const llvm::TargetLibraryInfo& 
   }
   tidy_conditions(nest);
   for (const Condition& condition : nest.conditions) {
-    if (!layout->is_stable(condition.value)) throw NearMiss("it has a branch that depends on the data");
+    if (condition.kind != Condition::Kind::same_throughout && !layout->is_stable(condition.value))
+      throw NearMiss("it has a branch that depends on the data");
   }
   std::erase_if(nest.storage, [&](const Storage& storage) {
     return llvm::none_of(nest.roots(),

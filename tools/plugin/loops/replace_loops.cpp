@@ -29,6 +29,10 @@ bool reads_reals(const llvm::Loop& loop) {
   });
 }
 
+std::string own_fault(const std::exception& error) {
+  return fmt::format("Shunt failed on it: {}", error.what());
+}
+
 class Search {
  public:
   Search(Draft& draft, Survey& survey, const llvm::TargetLibraryInfo& library, Findings& findings)
@@ -41,7 +45,14 @@ class Search {
     // These would have been replaced in their own functions, had the draft been dropped.
     looks_at_inlined_ = true;
     for (const llvm::Loop* loop : inlined_) visit(*loop);
-    for (Recognition& found : replacements_) emit_replacement(found, draft_.original());
+    for (Recognition& found : replacements_) {
+      try {
+        emit_replacement(found, draft_.original());
+      } catch (const std::logic_error& error) {
+        tell_of_miss(*found.nest.loops[0].source, own_fault(error));
+        return false;
+      }
+    }
     return true;
   }
 
@@ -66,6 +77,12 @@ class Search {
     }
   }
 
+  void tell_of_miss(const llvm::Loop& loop, const std::string& fault) {
+    findings_.push_back({.kind = Finding::Kind::near_miss,
+                         .place = plugin::place_of(beside(loop, loop.getStartLoc()), draft_.original()),
+                         .reason = fault});
+  }
+
   // Whether any reading holds an operator. If not, `fault` is the first one's.
   bool recognise(const llvm::Loop& root, std::string& fault) {
     bool is_recognised = false;
@@ -81,7 +98,7 @@ class Search {
       } catch (const NearMiss& miss) {
         if (fault.empty()) fault = miss.what();
       } catch (const std::logic_error& error) {
-        fault = fmt::format("Shunt failed to read it: {}", error.what());
+        fault = own_fault(error);
       }
     } while (choices.advance() && ++readings < most_readings);
     return is_recognised;
@@ -110,9 +127,7 @@ class Search {
     bool has_told = false;
     for (const llvm::Loop* inner : loop) has_told |= visit(*inner);
     if (has_told || fault.empty() || !reads_reals(loop)) return has_told;
-    findings_.push_back({.kind = Finding::Kind::near_miss,
-                         .place = plugin::place_of(beside(loop, loop.getStartLoc()), draft_.original()),
-                         .reason = fault});
+    tell_of_miss(loop, fault);
     return true;
   }
 

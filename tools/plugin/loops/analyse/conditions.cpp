@@ -1,6 +1,7 @@
 #include "tools/plugin/loops/analyse/conditions.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "tools/plugin/loops/model/near_miss.hpp"
@@ -9,6 +10,14 @@ namespace shunt::plugin::loops {
 namespace {
 
 using Need = Condition::Kind;
+
+bool is_index(const Nest& nest, NodeId value) {
+  return std::ranges::any_of(nest.statements, [&](const Statement& statement) {
+    return std::ranges::any_of(nest.graph.find(Node::Kind::read, statement.value), [&](NodeId read) {
+      return nest.graph[read].type.is_real() && nest.graph.address(read).factor_of(value) != 0;
+    });
+  });
+}
 
 // The runtime checks that rows' starts rise, and that no start or column is negative.
 bool is_checked_by_runtime(Nest& nest, Polynomial value) {
@@ -22,7 +31,8 @@ bool is_checked_by_runtime(Nest& nest, Polynomial value) {
   if (atoms.size() != 1) return false;
   const NodeId read = atoms[0] == row->counter ? row->row_start : atoms[0];
   const bool is_start = graph.mentions(row->count, read);
-  const bool is_column = graph[read].kind == Node::Kind::read && graph.mentions(read, row->counter);
+  const bool is_column =
+      graph[read].kind == Node::Kind::read && graph.mentions(read, row->counter) && is_index(nest, read);
   if (!is_start && !is_column) return false;
   const Polynomial factor = value.factor_of(atoms[0]);
   return factor == 1 ? value.constant_part() >= 0
@@ -34,6 +44,25 @@ bool is_linear(const Graph& graph, const Polynomial& value) {
     return graph.loops(atom) == 0 ||
            (graph[atom].kind == Node::Kind::counter && graph.loops(value.factor_of(atom)) == 0);
   });
+}
+
+// As a[i].size() is, which the guard can find to be the same for all rows.
+bool is_size_of_row(const Nest& nest, NodeId atom) {
+  const Graph& graph = nest.graph;
+  const std::vector<NodeId> reads = graph.find(Node::Kind::read, atom);
+  const uint32_t loops = graph.loops(atom);
+  return std::has_single_bit(loops) && graph.loops(nest.loops[std::countr_zero(loops)].count) == 0 &&
+         !reads.empty() &&
+         std::ranges::all_of(reads, [&](NodeId read) { return graph[read].type.is_pointer(); });
+}
+
+// The part of `value` that is made of such sizes.
+Polynomial sizes_of_rows(const Nest& nest, const Polynomial& value) {
+  Polynomial rest = value;
+  for (const NodeId atom : value.atoms()) {
+    if (is_size_of_row(nest, atom)) rest = rest.without(atom);
+  }
+  return std::has_single_bit(nest.graph.loops(value - rest)) ? value - rest : 0;
 }
 
 // `counts` are those of `loops`, at the corner of the loops outside them.
@@ -54,6 +83,27 @@ void add_corners(Nest& nest, Need need, const Polynomial& value, std::span<const
 }
 
 }  // namespace
+
+void assume_rows_of_one_size(Nest& nest) {
+  Graph& graph = nest.graph;
+  const auto by_first_row = [&](NodeId& value) {
+    const Polynomial sizes = sizes_of_rows(nest, graph.polynomial(value));
+    if (sizes == 0) return Condition{Need::same_throughout, no_node, no_loop};
+    const int loop = std::countr_zero(graph.loops(sizes));
+    value = graph.add(graph.polynomial(value) - sizes + graph.replace(sizes, nest.loops[loop].counter, 0));
+    return Condition{Need::same_throughout, graph.add(sizes), loop};
+  };
+  std::vector<Condition> all;
+  for (Condition condition : nest.conditions) {
+    if (condition.kind == Need::not_negative || condition.kind == Need::zero) {
+      if (const Condition same = by_first_row(condition.value); same.value != no_node) all.push_back(same);
+    }
+    all.push_back(condition);
+  }
+  nest.conditions = std::move(all);
+  // Each count is in a condition.
+  for (Loop& loop : nest.loops) by_first_row(loop.count);
+}
 
 void move_conditions_to_corners(Nest& nest) {
   std::vector<Condition> all;

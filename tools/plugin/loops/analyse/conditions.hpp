@@ -5,6 +5,9 @@
 
 namespace shunt::plugin::loops {
 
+// Puts the first row's size for a[i].size(), and adds the condition that all rows have it.
+void assume_rows_of_one_size(Nest& nest);
+
 // Takes the counters out of the conditions, by testing at the domain's corners. They must still count from 0.
 void move_conditions_to_corners(Nest& nest);
 

@@ -26,14 +26,21 @@ void find_compressed_row(Nest& nest, Loop& loop) {
 void straighten_row_pointers(Nest& nest) {
   Graph& graph = nest.graph;
   const auto straighten = [&](NodeId id) {
-    if (graph[id].kind != Kind::read || !graph[id].type.is_pointer() || graph.loops(id) == 0) return id;
-    const Polynomial entry = graph.address(id);
+    if (graph[id].kind != Kind::read) return id;
+    const Polynomial address = graph.address(id);
+    const std::vector<NodeId> rows = graph.pointers(address);
+    if (rows.size() != 1 || graph[rows[0]].kind != Kind::read || graph.loops(rows[0]) == 0 ||
+        address.factor_of(rows[0]) != 1)
+      return id;
+    const Polynomial entry = graph.address(rows[0]);
     const std::vector<NodeId> tables = graph.pointers(entry);
     if (tables.size() != 1 || graph[tables[0]].kind == Kind::row_origin) throw Batch();
-    return graph.add(Polynomial::atom(graph.add({Kind::row_origin, pointer_type, tables})) +
-                         Polynomial::atom(graph.add({Kind::row_pitch, {}, tables})) *
-                             (entry - Polynomial::atom(tables[0])),
-                     pointer_type);
+    const Polynomial row =
+        Polynomial::atom(graph.add({Kind::row_origin, pointer_type, tables})) +
+        Polynomial::atom(graph.add({Kind::row_pitch, {}, tables})) * (entry - Polynomial::atom(tables[0]));
+    Node read = graph[id];
+    read.operands = {graph.add(address.without(rows[0]) + row, pointer_type)};
+    return graph.add(read);
   };
   for (Statement& statement : nest.statements) {
     for (NodeId* root : {&statement.target, &statement.value}) *root = graph.rewrite(*root, straighten);
@@ -96,6 +103,7 @@ void index_entries(Nest& nest, Loop& loop) {
 
 void choose_coordinates(Nest& nest) {
   for (Loop& loop : nest.loops) find_compressed_row(nest, loop);
+  assume_rows_of_one_size(nest);
   move_conditions_to_corners(nest);
   straighten_row_pointers(nest);
   const bool is_sparse = std::ranges::any_of(nest.loops, &Loop::row_start);

@@ -13,6 +13,7 @@ Access take_apart(const Nest& nest, const Polynomial& address) {
   const Graph& graph = nest.graph;
   Access access{address};
   for (const NodeId atom : address.atoms()) {
+    if (graph.reads_reals(atom)) throw NearMiss("an index depends on the data");
     if (graph.loops(atom) == 0) continue;
     int loop = graph[atom].loop;
     if (graph[atom].kind == Kind::read) {

@@ -1,7 +1,5 @@
 #include "tools/plugin/loops/emit/code.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
-
 namespace shunt::plugin::loops {
 
 using Kind = Node::Kind;
@@ -31,17 +29,16 @@ void Code::test_requirements() {
   builder.SetInsertPoint(passed);
 }
 
-bool Code::is_harmless(NodeId id) const {
+bool Code::is_harmless(NodeId id) {
+  if (known.values.contains(id) || harmless_.contains(id)) return true;
   const Node& node = graph_[id];
-  if (known.values.contains(id)) return true;
-  if (node.kind == Kind::read ||
-      (node.kind == Kind::quotient && !graph_.polynomial(node.operands[1]).constant()))
+  const auto* source = node.kind == Kind::other ? llvm::cast<llvm::Instruction>(node.source) : nullptr;
+  const bool divides = node.kind == Kind::quotient || (source != nullptr && source->isIntDivRem());
+  if (node.kind == Kind::read || llvm::isa_and_nonnull<llvm::CallBase>(source) ||
+      (divides && graph_.polynomial(node.operands[1]).constant().value_or(0) <= 0))
     return false;
-  // The instruction's own operands may differ from the node's.
-  if (node.kind == Kind::other && llvm::cast<llvm::Instruction>(node.source)->isIntDivRem() &&
-      graph_.polynomial(node.operands[1]).constant().value_or(0) <= 0)
-    return false;
-  return llvm::all_of(graph_.parts(id), [&](NodeId part) { return is_harmless(part); });
+  return llvm::all_of(graph_.parts(id), [&](NodeId part) { return is_harmless(part); }) &&
+         harmless_.insert(id).second;
 }
 
 llvm::Value* Code::value(NodeId id) {
@@ -99,7 +96,8 @@ llvm::Value* Code::copy_of(const Node& node) {
   llvm::SmallVector<llvm::Value*> operands;
   for (const NodeId operand : node.operands) operands.push_back(value(operand));
   if (node.source == nullptr) {
-    if (node.kind == Kind::negate) return builder.CreateFNeg(operands[0]);
+    if (node.kind == Kind::negate) return builder.CreateFNeg(operands.front());
+    if (node.kind == Kind::select) return builder.CreateSelect(operands[0], operands[1], operands[2]);
     using Opcode = llvm::Instruction::BinaryOps;
     return builder.CreateBinOp(node.kind == Kind::add        ? Opcode::FAdd
                                : node.kind == Kind::subtract ? Opcode::FSub
@@ -135,6 +133,7 @@ llvm::Value* Code::compute(NodeId id) {
     case Kind::divide:
     case Kind::negate:
     case Kind::multiply_add:
+    case Kind::select:
     case Kind::other: return copy_of(node);
     default: throw std::logic_error("a value is used outside its loop");
   }

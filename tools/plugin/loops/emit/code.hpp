@@ -3,6 +3,8 @@
 
 #include <llvm/IR/IRBuilder.h>
 
+#include <set>
+
 #include "tools/plugin/loops/model/graph.hpp"
 
 namespace shunt::plugin::loops {
@@ -19,7 +21,7 @@ class Code {
   llvm::Type* type(Type of);
 
   // Whether computing it needs no requirement to have been met.
-  bool is_harmless(NodeId id) const;
+  bool is_harmless(NodeId id);
 
   // Requirements are tested together, but before anything that is not harmless.
   void require(llvm::Value* condition);
@@ -43,6 +45,7 @@ class Code {
   const Graph& graph_;
   llvm::BasicBlock* otherwise_;
   llvm::Value* untested_ = nullptr;
+  std::set<NodeId> harmless_;
 };
 
 }  // namespace shunt::plugin::loops

@@ -1,7 +1,12 @@
 #include "tools/plugin/loops/emit/replacement.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include <cfloat>
+#include <cmath>
 
 #include "tools/plugin/calls/weak.hpp"
 #include "tools/plugin/loops/emit/residue.hpp"
@@ -14,6 +19,23 @@ namespace {
 using llvm::BasicBlock;
 using llvm::Value;
 using Need = Condition::Kind;
+
+// An array that is local to an iteration is used outside the original loop from now on.
+void prolong_locals(const llvm::Loop& root) {
+  const auto local_of = [](const llvm::Instruction& mark) {
+    return llvm::getUnderlyingObject(mark.getOperand(1));
+  };
+  std::vector<llvm::Instruction*> marks;
+  llvm::SmallPtrSet<const llvm::Value*, 4> inside;
+  for (llvm::Instruction& each : llvm::instructions(root.getHeader()->getParent())) {
+    if (!each.isLifetimeStartOrEnd()) continue;
+    marks.push_back(&each);
+    if (root.contains(&each)) inside.insert(local_of(each));
+  }
+  for (llvm::Instruction* mark : marks) {
+    if (inside.contains(local_of(*mark))) mark->eraseFromParent();
+  }
+}
 
 class Replacement {
  public:
@@ -74,6 +96,10 @@ class Replacement {
 
   void require_conditions() {
     for (const Condition& condition : nest_.conditions) {
+      if (condition.kind == Need::same_throughout) {
+        require_same_throughout(code_, nest_, condition);
+        continue;
+      }
       Value* value = code_.value(condition.value);
       code_.require(condition.kind == Need::not_negative ? builder_.CreateIsNotNeg(value)
                     : condition.kind == Need::holds      ? value
@@ -92,7 +118,10 @@ class Replacement {
       Value* points = nullptr;
       for (const Polynomial& size : work.sizes) {
         Value* count = code_.integer(size);
-        code_.require(builder_.CreateICmpSGE(count, builder_.getInt64(least_size)));
+        Value* is_constant = builder_.CreateIntrinsic(llvm::Intrinsic::is_constant, count->getType(), count);
+        code_.require(builder_.CreateICmpSGE(
+            count, builder_.CreateSelect(is_constant, builder_.getInt64(least_constant_size),
+                                         builder_.getInt64(least_size))));
         count = builder_.CreateSIToFP(count, builder_.getDoubleTy());
         points = points != nullptr ? builder_.CreateFMul(points, count) : count;
       }
@@ -114,7 +143,14 @@ class Replacement {
         return builder_.CreateFPExt(code_.value(sum_of(nest_.graph, {term}, type)), builder_.getDoubleTy());
       };
       Value* alpha = value_of(match->alpha.value_or(Term{}));
-      code_.require(builder_.createIsFPClass(alpha, llvm::fcNormal));
+      // Taken out of a sum, a factor no longer keeps the products in range.
+      const bool is_of_products = match->entry->steps[0].factors.size() > 1 || match->entry->level() > 1;
+      const double largest =
+          !is_of_products ? DBL_MAX
+                          : std::ldexp(1.0, match->operands.begin()->second.type.bits == 32 ? 24 : 200);
+      Value* size = builder_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, alpha);
+      code_.require(builder_.CreateAnd(builder_.CreateFCmpOGE(size, real(1 / largest)),
+                                       builder_.CreateFCmpOLE(size, real(largest))));
       scalars.emplace_back(alpha, match->overwrites ? real(0) : value_of(match->beta));
     }
     return scalars;
@@ -212,6 +248,7 @@ class Replacement {
 }  // namespace
 
 void emit_replacement(Recognition& found, llvm::Function& original) {
+  prolong_locals(*found.nest.loops[0].source);
   BasicBlock* start = found.nest.loops[0].source->getLoopPreheader();
   BasicBlock* as_written = start->splitBasicBlock(start->getTerminator(), "shunt.as_written");
   start->getTerminator()->eraseFromParent();

@@ -31,6 +31,9 @@ class Collector {
           add({graph_[read].type, graph_.address(read)}, Use::read);
       }
     }
+    for (const Condition& condition : nest_.conditions) {
+      if (condition.kind == Condition::Kind::same_throughout) add_sizes_of_rows(condition);
+    }
     if (std::ssize(all_) > loop::most_views) throw NearMiss("it has too many operands");
     refuse_certain_overlap();
     return std::move(all_);
@@ -113,6 +116,17 @@ class Collector {
       for (const NodeId read : dependences_.reads(i)) {
         if (graph_.loops(read) != 0 && needs_check(read)) add(box_around({{i, read}}), Use::read);
       }
+    }
+  }
+
+  void add_sizes_of_rows(const Condition& condition) {
+    for (const NodeId read : graph_.find(Kind::read, condition.value)) {
+      if (graph_.loops(read) == 0 || !needs_check(read)) continue;
+      const Access& access = layout_[read];
+      add({graph_[read].type,
+           access.base,
+           {{access.strides.at(condition.loop), nest_.loops[condition.loop].extent}}},
+          Use::read);
     }
   }
 

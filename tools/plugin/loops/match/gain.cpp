@@ -35,6 +35,11 @@ bool shares_its_pass(const Nest& nest, const Layout& layout, const Division& div
     const Polynomial& base = layout[access].base;
     return base - base.constant_part();
   };
+  // Several sums hide each other's delays, and the fields of a structure share their cache lines.
+  size_t others = 0;
+  for (size_t i = 0; i < nest.statements.size(); ++i)
+    others += (match.statements & only(i)) == 0 && nest.statements[i].loop == own.loop ? 1 : 0;
+  if (others >= (match.entry->level() == 1 && has_gaps(nest, layout, own) ? 1 : 3)) return true;
   for (const Part& part : division.parts) {
     for (size_t i = 0; i < nest.statements.size(); ++i) {
       const Statement& other = nest.statements[i];

@@ -8,8 +8,8 @@ namespace shunt::plugin::loops {
 // The guard and a call took 150 to 250 ns on a Zen 5, and short loops do better than the estimate.
 inline constexpr double call_ns = 300;
 
-// Below this in any size, a compiler's unrolled loop is as fast as a call.
-inline constexpr int64_t least_size = 4;
+// Below this in any size, the loop is as fast as a call. With a constant size, the compiler unrolls it whole.
+inline constexpr int64_t least_size = 4, least_constant_size = 12;
 
 struct Work {
   std::vector<Polynomial> sizes;  // their product is the number of points

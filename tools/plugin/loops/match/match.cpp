@@ -109,7 +109,7 @@ bool Matcher::fit_operand(Match& match, const Formula::Operand& operand, NodeId 
   if (operand.name != output && (match.entry->flags & loop::flag::out_of_place) != 0 &&
       nest_.graph.pointers(view.base) == nest_.graph.pointers(match.operands.at(output).base))
     return false;
-  match.arrays.emplace(operand.name, access.array);
+  if (match.arrays.emplace(operand.name, access.array).first->second != access.array) return false;
 
   const auto known = match.operands.find(operand.name);
   if (known == match.operands.end()) {

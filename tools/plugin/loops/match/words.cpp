@@ -53,6 +53,7 @@ class Writer {
     const bool is_product =
         node.kind == Kind::multiply || node.kind == Kind::divide || node.kind == Kind::negate;
     std::vector<std::string> parts;
+    parts.reserve(node.operands.size());
     for (const NodeId operand : node.operands)
       parts.push_back(text_of(operand, is_product || (node.kind == Kind::multiply_add && parts.size() < 2)));
     const auto sum = [&](const std::string& text) { return is_factor ? "(" + text + ")" : text; };
@@ -63,6 +64,7 @@ class Writer {
       case Kind::multiply: return parts[0] + "*" + parts[1];
       case Kind::divide: return parts[0] + "/" + parts[1];
       case Kind::negate: return "-" + parts[0];
+      case Kind::select: return fmt::format("select({})", fmt::join(parts, ", "));
       case Kind::other:
         return fmt::format("{}({})", name_of(*llvm::cast<llvm::Instruction>(node.source)),
                            fmt::join(parts, ", "));

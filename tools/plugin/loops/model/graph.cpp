@@ -77,9 +77,12 @@ std::vector<NodeId> Graph::parts(NodeId id) const {
 
 std::vector<NodeId> Graph::find(Kind kind, NodeId root) const {
   std::vector<NodeId> seen{root};
+  // A node comes after its parts.
+  std::vector<bool> is_seen(root);
   for (size_t i = 0; i < seen.size(); ++i) {
     for (const NodeId part : parts(seen[i])) {
-      if (std::ranges::count(seen, part) == 0) seen.push_back(part);
+      if (!is_seen[part]) seen.push_back(part);
+      is_seen[part] = true;
     }
   }
   std::erase_if(seen, [&](NodeId id) { return (*this)[id].kind != kind; });

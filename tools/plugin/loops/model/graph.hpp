@@ -49,6 +49,7 @@ struct Node {
     divide,
     negate,
     multiply_add,
+    select,
     other,  // what the instruction `source` does
   };
 

@@ -37,7 +37,7 @@ struct Statement {
 };
 
 struct Condition {
-  enum class Kind : uint8_t { not_negative, zero, holds, fails, has_iterations };
+  enum class Kind : uint8_t { not_negative, zero, holds, fails, has_iterations, same_throughout };
   Kind kind;
   NodeId value;  // none for has_iterations
   int loop;      // it must be met in every iteration of this one

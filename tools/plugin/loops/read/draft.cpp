@@ -2,21 +2,19 @@
 
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/InlineCost.h>
-#include <llvm/Analysis/ValueTracking.h>
 
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "tools/plugin/loops/read/exits.hpp"
+#include "tools/plugin/loops/read/intrinsics.hpp"
 #include "tools/plugin/loops/read/origin.hpp"
 #include "tools/plugin/loops/read/values.hpp"
 
@@ -35,32 +33,6 @@ auto blocks_in_loops(AnyFunction& function) {
     if (cycle.hasCycle()) append_range(blocks, *cycle);
   }
   return blocks;
-}
-
-// flang moves whole descriptors, of which a loop needs a few fields.
-void dissolve_records(Function& function) {
-  SmallVector<WeakTrackingVH> unused;
-  for (Instruction& instruction : instructions(function)) {
-    if (isa<InsertValueInst>(instruction)) unused.emplace_back(&instruction);
-    auto* field = dyn_cast<ExtractValueInst>(&instruction);
-    if (field == nullptr || field->getType()->isAggregateType()) continue;
-    Value* value = FindInsertedValue(field->getAggregateOperand(), field->getIndices());
-    if (auto* record = dyn_cast<LoadInst>(field->getAggregateOperand());
-        record != nullptr && record->isSimple()) {
-      IRBuilder<> builder(record);
-      SmallVector<Value*> path{builder.getInt32(0)};
-      for (const unsigned index : field->indices()) path.push_back(builder.getInt32(index));
-      LoadInst* load = builder.CreateAlignedLoad(
-          field->getType(), builder.CreateInBoundsGEP(record->getType(), record->getPointerOperand(), path),
-          Align(1));
-      load->copyMetadata(*record, LLVMContext::MD_tbaa);
-      value = load;
-    }
-    if (value == nullptr) continue;
-    field->replaceAllUsesWith(value);
-    unused.emplace_back(field);
-  }
-  RecursivelyDeleteTriviallyDeadInstructionsPermissive(unused);
 }
 
 template <class Pass>
@@ -160,11 +132,17 @@ Draft::Draft(Function& original, Survey& survey, FunctionAnalysisManager& analys
   inline_into_loops(survey);
   run(SROAPass(SROAOptions::ModifyCFG), *copy_, analyses);
   dissolve_records(*copy_);
-  run(EarlyCSEPass(), *copy_, analyses);
-  run(SimplifyCFGPass(), *copy_, analyses);
-  run(EarlyCSEPass(), *copy_, analyses);
-  loops_ = &analyses.getResult<LoopAnalysis>(*copy_);
-  DominatorTree& dominators = analyses.getResult<DominatorTreeAnalysis>(*copy_);
+  simplify();
+  if (fuse_sums(*copy_, analyses)) simplify();
+}
+
+void Draft::simplify() {
+  analyses_.invalidate(*copy_, PreservedAnalyses::none());
+  run(EarlyCSEPass(), *copy_, analyses_);
+  run(SimplifyCFGPass(), *copy_, analyses_);
+  run(EarlyCSEPass(), *copy_, analyses_);
+  loops_ = &analyses_.getResult<LoopAnalysis>(*copy_);
+  DominatorTree& dominators = analyses_.getResult<DominatorTreeAnalysis>(*copy_);
   for (llvm::Loop* loop : *loops_) simplifyLoop(loop, &dominators, loops_, nullptr, nullptr, nullptr, false);
   for (llvm::Loop* loop : *loops_) formLCSSARecursively(*loop, dominators, loops_, nullptr);
 }

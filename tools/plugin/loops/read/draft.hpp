@@ -45,6 +45,7 @@ class Draft {
 
  private:
   void inline_into_loops(Survey& survey);
+  void simplify();
 
   llvm::Function& original_;
   llvm::Function* copy_;

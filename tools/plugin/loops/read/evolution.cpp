@@ -90,7 +90,7 @@ class Solver {
   }
 
   bool solve(const Recurrence recurrence) {
-    if (recurrence.next == no_node) return false;
+    if (recurrence.next == no_node || graph_.reads_reals(recurrence.next)) return false;
     const Type type = graph_[recurrence.carried].type;
     std::optional<Polynomial> value =
         sum_of(graph_.polynomial(recurrence.next) - Polynomial::atom(recurrence.carried));

@@ -9,7 +9,7 @@ namespace shunt::plugin::loops {
 bool is_dead_end(const llvm::BasicBlock* block) {
   constexpr int farthest = 4;
   for (int i = 0; block != nullptr && i < farthest; ++i) {
-    if (llvm::isa<llvm::UnreachableInst>(block->getTerminator())) return true;
+    if (llvm::isa<llvm::UnreachableInst, llvm::ResumeInst>(block->getTerminator())) return true;
     const auto* call = llvm::dyn_cast<llvm::InvokeInst>(block->getTerminator());
     block = call != nullptr ? call->getNormalDest() : block->getUniqueSuccessor();
   }

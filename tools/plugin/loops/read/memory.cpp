@@ -31,7 +31,7 @@ bool are_in_distinct_objects(const llvm::Instruction& a, const llvm::Instruction
 Cells::Cells(const llvm::Loop& root) {
   for (const llvm::BasicBlock* block : root.blocks()) {
     for (const llvm::Instruction& access : *block) {
-      has_memset_ |= llvm::isa<llvm::MemSetInst>(access);
+      moves_bytes_ |= llvm::isa<llvm::MemIntrinsic>(access);
       if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) continue;
       accesses_.push_back(&access);
       if (!llvm::isa<llvm::StoreInst>(access) || !type_moved_by(access)->isIntOrPtrTy()) continue;
@@ -61,7 +61,7 @@ const llvm::Type* Cells::real_type() const {
 }
 
 bool Cells::are_apart(const llvm::TargetLibraryInfo& library) const {
-  if (has_memset_) return false;
+  if (moves_bytes_) return false;
   // Other analyses speak of one iteration only.
   llvm::TypeBasedAAResult by_type;
   llvm::AAResults aliases(library);

@@ -35,7 +35,7 @@ class Cells {
  private:
   std::vector<Place> places_;
   std::vector<const llvm::Instruction*> accesses_;
-  bool has_memset_ = false;
+  bool moves_bytes_ = false;
 };
 
 }  // namespace shunt::plugin::loops

@@ -26,6 +26,7 @@ class Values {
 
   // For a value that has been set, or that is known before the nest.
   NodeId of(const llvm::Value* value);
+  bool has(const llvm::Value* value) const { return known_.contains(value); }
   void set(const llvm::Value* value, NodeId node) { known_[value] = node; }
 
   // Throws if it does more than compute.

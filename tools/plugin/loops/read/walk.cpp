@@ -1,5 +1,6 @@
 #include "tools/plugin/loops/read/walk.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -65,12 +66,14 @@ class Walk {
       const Polynomial address = graph_.polynomial(path.values.of(place.base)) + place.offset;
       path.cells.push_back(graph_.read(graph_.add(address, pointer_type), type_of(place.type)));
     }
-    const std::vector<NodeId> places = path.cells;
+    places_ = path.cells;
     for (const llvm::PHINode& phi : read_loop(root_, path)->phis()) {
       nest_.results.push_back(path.values.of(&phi));
       nest_.takes_root |= goes_into_root(phi);
     }
-    for (size_t i = 0; i < places.size(); ++i) nest_.cells.push_back({places[i], path.cells[i]});
+    for (size_t i = 0; i < places_.size(); ++i) {
+      if (path.cells[i] != places_[i]) nest_.cells.push_back({places_[i], path.cells[i]});
+    }
     nest_.integers_are_apart = cells_.are_apart(library);
   }
 
@@ -214,6 +217,12 @@ class Walk {
     trace.conditions_at_test = nest_.conditions.size();
     visit.work_at_test = work();
     trace.tests_first = work() == visit.work_at_start && !visit.source.isLoopLatch(branch.getParent());
+    for (const auto& [phi, address] : visit.accumulators) {
+      const auto* next =
+          llvm::dyn_cast<llvm::Instruction>(phi->getIncomingValueForBlock(visit.source.getLoopLatch()));
+      if (!trace.tests_first && next != nullptr && visit.source.contains(next) && !path.values.has(next))
+        throw NearMiss("it has an early exit");
+    }
     for (const llvm::PHINode& phi : visit.exit.second->phis())
       trace.at_exit.push_back(at_exit(visit, phi.getIncomingValueForBlock(branch.getParent()), path));
     for (const size_t cell : visit.cells) trace.at_exit.push_back(path.cells[cell]);
@@ -286,10 +295,9 @@ class Walk {
   void load(const llvm::LoadInst& load, Path& path) {
     const Type type = type_of(load.getType());
     const NodeId address = path.values.of(load.getPointerOperand());
-    const std::optional<size_t> cell = cells_.reached_by(load);
-    path.values.set(&load, cell             ? path.cells[*cell]
-                           : type.is_real() ? read_now(address, type, path)
-                                            : graph_.read(address, type));
+    const NodeId read = type.is_real() ? read_now(address, type, path) : graph_.read(address, type);
+    const size_t cell = llvm::find(places_, read) - places_.begin();
+    path.values.set(&load, cell < places_.size() ? path.cells[cell] : read);
   }
 
   void store(const llvm::StoreInst& store, Path& path) {
@@ -309,22 +317,57 @@ class Walk {
       path.values.set(store.getValueOperand(), read_now(address, graph_[value].type, path));
   }
 
-  // As a loop over reals of the type that the nest stores.
-  void clear(const llvm::MemSetInst& call, Path& path) {
-    const llvm::Type* stored = cells_.real_type();
-    if (stored == nullptr || !llvm::PatternMatch::match(call.getValue(), llvm::PatternMatch::m_Zero()))
-      throw NearMiss("it calls memset");
-    const Type type = type_of(stored);
+  // A memcpy, or a memset to 0, as a loop over reals of the type that the nest stores.
+  void fill(const llvm::MemIntrinsic& call, Path& path) {
+    const auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(&call);
+    const bool clears = llvm::PatternMatch::match(call.getArgOperand(1), llvm::PatternMatch::m_Zero());
+    const Type type = cells_.real_type() != nullptr ? type_of(cells_.real_type()) : Type{};
     const auto count = graph_.polynomial(path.values.of(call.getLength())).divided_by(type.bytes());
-    if (!count || nest_.loops_around(path.values.loop).size() == deepest_nest)
-      throw NearMiss("it calls memset");
+    if ((copy == nullptr && !clears) || !type.is_real() || !count ||
+        nest_.loops_around(path.values.loop).size() == deepest_nest)
+      throw NearMiss("it copies or sets memory that may not hold its reals");
     Path inside = path;
     const int loop = inside.values.loop = add_loop(*nest_.loops[path.values.loop].source, path);
     nest_.loops[loop].count = graph_.add(*count);
     inside.values.require(Need::has_iterations, no_node);
-    const Polynomial start = graph_.polynomial(path.values.of(call.getRawDest()));
-    assign(graph_.add(start + nest_.index(loop) * type.bytes(), pointer_type), graph_.number(0, type), inside,
-           call);
+    path.values.require(Need::not_negative, nest_.loops[loop].count);
+    const auto element = [&](const llvm::Value* start) {
+      return graph_.add(graph_.polynomial(path.values.of(start)) + nest_.index(loop) * type.bytes(),
+                        pointer_type);
+    };
+    const NodeId value =
+        copy != nullptr ? read_now(element(copy->getRawSource()), type, inside) : graph_.number(0, type);
+    assign(element(call.getRawDest()), value, inside, call);
+  }
+
+  // As in `if (y[i] < 0) y[i] = 0`. Storing the old value back is safe where the iteration stores the element
+  // anyway.
+  bool store_if(const llvm::BranchInst& branch, bool side, Path& path) {
+    const BasicBlock *then = branch.getSuccessor(side ? 0 : 1), *after = branch.getSuccessor(side ? 1 : 0);
+    if (then->getSingleSuccessor() != after || !after->phis().empty()) return false;
+    const auto* store = llvm::dyn_cast_or_null<llvm::StoreInst>(then->getTerminator()->getPrevNode());
+    const auto is_harmless = [&](const llvm::Instruction& each) {
+      return &each == store || each.isTerminator() ||
+             (!each.mayReadOrWriteMemory() && llvm::isSafeToSpeculativelyExecute(&each));
+    };
+    if (store == nullptr || !store->isSimple() || !store->getValueOperand()->getType()->isFloatingPointTy() ||
+        !llvm::all_of(*then, is_harmless))
+      return false;
+    for (const llvm::Instruction* each = &then->front(); each != store; each = each->getNextNode())
+      path.values.set(each, path.values.compute(*each));
+    const NodeId address = path.values.of(store->getPointerOperand()),
+                 value = path.values.of(store->getValueOperand());
+    const Type type = graph_[value].type;
+    if (llvm::count(llvm::map_range(nest_.statements, std::mem_fn(&Statement::target)),
+                    graph_.read(address, type)) == 0)
+      return false;
+    const NodeId old = read_now(address, type, path);
+    assign(address,
+           graph_.add({Kind::select,
+                       type,
+                       {path.values.of(branch.getCondition()), side ? value : old, side ? old : value}}),
+           path, *store);
+    return true;
   }
 
   void jump(Visit& visit, const BasicBlock* from, const BasicBlock* to, Path& path) {
@@ -348,8 +391,14 @@ class Walk {
     };
     if (branch.isUnconditional()) return take(true, path);
     const bool stays_if = visit.source.contains(branch.getSuccessor(0));
-    if (stays_if && visit.source.contains(branch.getSuccessor(1)))
+    if (stays_if && visit.source.contains(branch.getSuccessor(1))) {
+      const NodeId condition = path.values.of(branch.getCondition());
+      for (const bool side : {true, false}) {
+        if (graph_.loops(condition) != 0 && graph_.reads_reals(condition) && store_if(branch, side, path))
+          return take(!side, path);
+      }
       return decide(branch.getCondition(), path, take);
+    }
     if (branch.getParent() == visit.exit.first) {
       note_exit(visit, branch, stays_if, path);
     } else {
@@ -369,8 +418,8 @@ class Walk {
         load(*llvm::cast<llvm::LoadInst>(at), path);
       } else if (is_plain && llvm::isa<llvm::StoreInst>(at)) {
         store(*llvm::cast<llvm::StoreInst>(at), path);
-      } else if (is_plain && llvm::isa<llvm::MemSetInst>(at)) {
-        clear(*llvm::cast<llvm::MemSetInst>(at), path);
+      } else if (is_plain && llvm::isa<llvm::MemIntrinsic>(at)) {
+        fill(*llvm::cast<llvm::MemIntrinsic>(at), path);
       } else if (select != nullptr && path.values.unclamped(*select) == no_node &&
                  divides_paths(*select, path)) {
         return decide(select->getCondition(), path, [&](bool side, Path& part) {
@@ -387,6 +436,7 @@ class Walk {
   Graph& graph_;
   const llvm::Loop& root_;
   Cells cells_;
+  std::vector<NodeId> places_;  // of the cells, as reads
   Choices& choices_;
   std::vector<const llvm::Instruction*> prototypes_;
   int jumps_ = 0, forks_ = 0;
