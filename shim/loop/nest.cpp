@@ -13,8 +13,8 @@
 namespace shunt::loop {
 namespace {
 
-// Moving an element takes about as long as a plain loop does for this many flops.
-constexpr double flops_per_extra_element = 4;
+// Moving an element to fresh pages takes about as long as a vectorised loop does for this many flops.
+constexpr double flops_per_extra_element = 16;
 
 constexpr int most_csr_steps = 2;
 static_assert(size_t{most_csr_steps} * CsrStep::read_count <= most_further_views);

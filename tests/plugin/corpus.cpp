@@ -63,7 +63,7 @@ std::string entry_name(const std::string& text) {
 }  // namespace
 
 std::vector<std::string> corpus_files() {
-  return {"level3.c",      "level2.c",   "level1.c", "idioms.c",
+  return {"level3.c",      "level2.c",   "level1.c", "idioms.c",  "hazards.c",
           "look_alikes.c", "classes.cc", "legacy.f", "modern.f90"};
 }
 

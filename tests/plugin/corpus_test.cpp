@@ -98,7 +98,7 @@ INSTANTIATE_TEST_SUITE_P(, CorpusFile, testing::ValuesIn(corpus_files()), [](con
 using Corpus = PluginTest;
 
 TEST_F(Corpus, ComputesTheSameUnoptimised) {
-  for (const char* file : {"level2.c", "legacy.f"}) check_runs(file, {"-O0"});
+  for (const char* file : {"level2.c", "hazards.c", "legacy.f"}) check_runs(file, {"-O0"});
 }
 
 TEST_F(Corpus, ComputesTheSameFullyOptimised) { check_runs("level3.c", {"-O3", "-march=native"}); }

@@ -249,3 +249,19 @@ extern "C" void summed_in_an_integer(DOUBLES) {
   for (int i = 0; i < n; i++) sum += 512 * a[i] * b[i];
   *c = sum;
 }
+
+// expect: gemm
+Table product_by_each_rows_size(const Table& left, const Table& right, size_t columns) {
+  Table product(left.size(), Vector(columns));
+  for (size_t i = 0; i < left.size(); i++)
+    for (size_t l = 0; l < left[i].size(); l++)
+      for (size_t j = 0; j < columns; j++) product.at(i).at(j) += left[i][l] * right.at(l).at(j);
+  return product;
+}
+extern "C" void gemm_with_sizes_of_rows(DOUBLES) {
+  Table left = table_of(a, m, k, ld);
+  store(product_by_each_rows_size(left, table_of(b, k, n, ld), n), c, ld);
+  // Rows of two sizes are no matrix.
+  if (m > 0 && k > 0) left[m / 2].pop_back();
+  store(product_by_each_rows_size(left, table_of(b, k, n, ld), n), c + ld * ld, ld);
+}

@@ -141,3 +141,28 @@ void syr_lower(DOUBLES) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j <= i; j++) c[i * ld + j] += alpha * a[i] * a[j];
 }
+
+// expect: csr_mv
+void csr_unsigned(DOUBLES, const unsigned* starts, const unsigned* columns) {
+  for (unsigned i = 0; i < (unsigned)n; i++) {
+    c[i] = 0;
+    for (unsigned p = starts[i]; p < starts[i + 1]; p++) c[i] += a[p] * b[columns[p]];
+  }
+}
+
+// expect: gemv
+void layer_with_a_conditional_store(DOUBLES) {
+  for (int i = 0; i < m; i++) {
+    for (int j = 0; j < n; j++) c[i] += a[i * ld + j] * b[j];
+    if (c[i] < 0) c[i] = 0;
+  }
+}
+
+// expect: gemm
+void layer_with_a_copied_bias(DOUBLES) {
+  for (int i = 0; i < m; i++) {
+    memcpy(c + i * ld, b + k * ld, n * sizeof *c);
+    for (int l = 0; l < k; l++)
+      for (int j = 0; j < n; j++) c[i * ld + j] += a[i * ld + l] * b[l * ld + j];
+  }
+}

@@ -141,7 +141,7 @@ subroutine trsm_right_by_reciprocal(m, n, k, alpha, beta, a, b, c, ld)
   end do
 end subroutine
 
-! expect: gemv missed: gemv
+! expect: gemv
 subroutine gemv_sum_of_sections(m, n, k, alpha, beta, a, b, c, ld)
   real(8) :: alpha, beta, a(ld, n), b(m), c(n)
   do j = 1, n
@@ -196,7 +196,7 @@ subroutine scal_arrays_f32(m, n, k, alpha, beta, a, b, c, ld)
   c = c * alpha
 end subroutine
 
-! expect: nrm2 missed: nrm2
+! expect: nrm2
 subroutine nrm2_arrays(m, n, k, alpha, beta, a, b, c, ld)
   real(8) :: alpha, beta, a(n), b(n), c(1)
   c(1) = sqrt(sum(a**2))

@@ -20,21 +20,19 @@ bool is_index(const Nest& nest, NodeId value) {
 }
 
 // The runtime checks that rows' starts rise, and that no start or column is negative.
-bool is_checked_by_runtime(Nest& nest, Polynomial value) {
-  Graph& graph = nest.graph;
+bool is_checked_by_runtime(const Nest& nest, Polynomial value) {
+  const Graph& graph = nest.graph;
   const auto row = std::ranges::find_if(nest.loops, &Loop::row_start);
   if (row == nest.loops.end()) return false;
   if (value == graph.polynomial(row->count)) return true;
-  const Polynomial entry = Polynomial::atom(row->counter);
-  value = graph.replace(value, row->counter, entry - Polynomial::atom(row->row_start));
+  // An entry's place lies between two starts.
+  if (value.factor_of(row->counter) == value.factor_of(row->row_start)) value = value.without(row->counter);
   const std::vector<NodeId> atoms = value.atoms();
-  if (atoms.size() != 1) return false;
-  const NodeId read = atoms[0] == row->counter ? row->row_start : atoms[0];
-  const bool is_start = graph.mentions(row->count, read);
-  const bool is_column =
-      graph[read].kind == Node::Kind::read && graph.mentions(read, row->counter) && is_index(nest, read);
-  if (!is_start && !is_column) return false;
-  const Polynomial factor = value.factor_of(atoms[0]);
+  if (atoms.size() != 1 || graph[atoms[0]].kind != Node::Kind::read) return false;
+  const NodeId read = atoms[0];
+  const bool is_start = graph.polynomial(row->count).factor_of(read) != 0;
+  if (!is_start && !(graph.mentions(read, row->counter) && is_index(nest, read))) return false;
+  const Polynomial factor = value.factor_of(read);
   return factor == 1 ? value.constant_part() >= 0
                      : factor == -1 && graph[read].type.bits <= 32 && value.constant_part() >= INT32_MAX;
 }
@@ -93,6 +91,8 @@ void assume_rows_of_one_size(Nest& nest) {
     value = graph.add(graph.polynomial(value) - sizes + graph.replace(sizes, nest.loops[loop].counter, 0));
     return Condition{Need::same_throughout, graph.add(sizes), loop};
   };
+  // Each count is also in a condition.
+  for (Loop& loop : nest.loops) by_first_row(loop.count);
   std::vector<Condition> all;
   for (Condition condition : nest.conditions) {
     if (condition.kind == Need::not_negative || condition.kind == Need::zero) {
@@ -101,8 +101,6 @@ void assume_rows_of_one_size(Nest& nest) {
     all.push_back(condition);
   }
   nest.conditions = std::move(all);
-  // Each count is in a condition.
-  for (Loop& loop : nest.loops) by_first_row(loop.count);
 }
 
 void move_conditions_to_corners(Nest& nest) {
