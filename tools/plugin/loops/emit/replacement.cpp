@@ -1,5 +1,6 @@
 #include "tools/plugin/loops/emit/replacement.hpp"
 
+#include <llvm/Analysis/InlineCost.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -50,6 +51,7 @@ class Replacement {
 
   void emit() {
     const llvm::Loop& root = *nest_.loops[0].source;
+    const unsigned size_before = as_written_->getParent()->getInstructionCount();
     const llvm::DebugLoc location = root.getStartLoc();
     if (llvm::DISubprogram* scope = original_.getSubprogram())
       builder_.SetCurrentDebugLocation(location ? location.get()
@@ -83,6 +85,7 @@ class Replacement {
     }
     call("shunt_loop_end", builder_.getVoidTy(), {run});
     leave(ordinary_exit(root).second, views);
+    keep_inlinable(as_written_->getParent()->getInstructionCount() - size_before);
   }
 
  private:
@@ -92,6 +95,15 @@ class Replacement {
     const auto types =
         llvm::to_vector(llvm::map_range(arguments, [](Value* each) { return each->getType(); }));
     return builder_.CreateCall(weak_function(module_, name, result, types), arguments);
+  }
+
+  // Inlining gives a small nest its constant sizes, which tripled one's speed. The new code must not stop
+  // that.
+  void keep_inlinable(unsigned instructions) {
+    const unsigned cost = instructions * llvm::InlineConstants::getInstrCost();
+    if (first_call_ != nullptr)
+      first_call_->addFnAttr(
+          llvm::Attribute::get(module_.getContext(), "call-threshold-bonus", std::to_string(cost)));
   }
 
   void require_conditions() {
@@ -118,7 +130,9 @@ class Replacement {
       Value* points = nullptr;
       for (const Polynomial& size : work.sizes) {
         Value* count = code_.integer(size);
-        Value* is_constant = builder_.CreateIntrinsic(llvm::Intrinsic::is_constant, count->getType(), count);
+        llvm::CallInst* is_constant =
+            builder_.CreateIntrinsic(llvm::Intrinsic::is_constant, count->getType(), count);
+        if (first_call_ == nullptr && !llvm::isa<llvm::Constant>(count)) first_call_ = is_constant;
         code_.require(builder_.CreateICmpSGE(
             count, builder_.CreateSelect(is_constant, builder_.getInt64(least_constant_size),
                                          builder_.getInt64(least_size))));
@@ -242,6 +256,7 @@ class Replacement {
   Code code_;
   llvm::IRBuilder<>& builder_;
   Value *saved_ns_ = nullptr, *flops_ = nullptr;
+  llvm::CallInst* first_call_ = nullptr;
   std::vector<Value*> heap_;
 };
 
