@@ -18,7 +18,7 @@ class Sums {
   void run() {
     move_reads_to_uses();
     for (size_t i = all_.size(); i-- > 0;) {
-      if (dependences_.domain(i).is_empty) all_.erase(all_.begin() + i);
+      if (dependences_.domain(i).is_empty) all_.erase(at(i));
     }
     for (size_t i = all_.size(); i-- > 0;) {
       if (layout_.array_of(all_[i].target).is_storage) split(i, false);
@@ -28,6 +28,9 @@ class Sums {
   }
 
  private:
+  std::vector<Statement>::iterator at(size_t statement) const {
+    return all_.begin() + static_cast<ptrdiff_t>(statement);
+  }
   std::vector<Term> terms(NodeId value) const { return terms_of(graph_, layout_, value); }
   size_t depth(size_t statement) { return dependences_.domain(statement).loops.size(); }
   static Term plain(NodeId read) { return {false, {}, {{read}}}; }
@@ -72,7 +75,7 @@ class Sums {
   }
 
   bool is_added_to_later(size_t statement) const {
-    return std::any_of(all_.begin() + statement + 1, all_.end(), [&](const Statement& other) {
+    return std::any_of(at(statement + 1), all_.end(), [&](const Statement& other) {
       return other.adds && other.loop != all_[statement].loop &&
              layout_[other.target].array == layout_[all_[statement].target].array;
     });
@@ -121,7 +124,7 @@ class Sums {
     const bool keeps_nothing = kept == std::vector{plain(target)};
     if (pieces.empty() && !keeps_nothing) return;
     if (!keeps_nothing) pieces.insert(pieces.begin(), like(statement, kept, false));
-    all_.insert(all_.erase(all_.begin() + statement), pieces.begin(), pieces.end());
+    all_.insert(all_.erase(at(statement)), pieces.begin(), pieces.end());
   }
 
   bool is_used_after(NodeId sum) const {
@@ -198,7 +201,7 @@ class Sums {
     std::vector<Statement> pieces;
     pieces.reserve(late.size());
     for (const Term& term : late) pieces.push_back(like(user, {term}, true));
-    all_.insert(all_.erase(all_.begin() + user), pieces.begin(), pieces.end());
+    all_.insert(all_.erase(at(user)), pieces.begin(), pieces.end());
     split(first, true);
     return true;
   }
@@ -214,9 +217,9 @@ class Sums {
     whole = {false, {}, whole.factors};
     std::erase_if(whole.factors, has_sum);
     if (reads_from(user, like(user, {whole}, false).value, {user, target}, depth(user))) return false;
-    all_.insert(all_.begin() + user + 1, like(user, {plain(target) * whole}, false));
+    all_.insert(at(user + 1), like(user, {plain(target) * whole}, false));
     if (fold_linear(first, user, inner)) return true;
-    all_.erase(all_.begin() + user + 1);
+    all_.erase(at(user + 1));
     return false;
   }
 

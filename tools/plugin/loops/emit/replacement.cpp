@@ -3,6 +3,7 @@
 #include <llvm/Analysis/InlineCost.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -179,7 +180,9 @@ class Replacement {
     llvm::LoadInst* owed = builder_.CreateLoad(builder_.getDoubleTy(), debt);
     owed->setAtomic(llvm::AtomicOrdering::Monotonic);
     BasicBlock *paying = code_.new_block("shunt.paying"), *paid = code_.new_block("shunt.paid");
-    builder_.CreateCondBr(builder_.CreateFCmpOGT(owed, saved_ns_), paying, paid);
+    // Laid out for the first call, whose loop can then start while the debt is still being fetched.
+    builder_.CreateCondBr(builder_.CreateFCmpOGT(owed, saved_ns_), paying, paid,
+                          llvm::MDBuilder(module_.getContext()).createBranchWeights(7, 1));
     builder_.SetInsertPoint(paying);
     builder_.CreateStore(builder_.CreateFSub(owed, saved_ns_), debt)
         ->setAtomic(llvm::AtomicOrdering::Monotonic);

@@ -57,22 +57,25 @@ class Collector {
     if (table && use != Use::covered && !nest_.integers_are_apart) add(*table, Use::read);
   }
 
+  Domain::Range range_of(const Touch& touch, size_t dimension) {
+    const Access::Index& index = layout_[touch.access].indices[dimension];
+    const Domain& domain = dependences_.domain(touch.statement);
+    const Domain::Range& range = domain.ranges[domain.depth_of(index.loop)];
+    return {range.lower + index.offset, range.upper + index.offset};
+  }
+
   // The box around the `touches` of one array.
   View box_around(const std::vector<Touch>& touches) {
     const Array& array = layout_.array_of(touches[0].access);
     View view{array.type, array.origin};
     for (size_t d = 0; d < array.strides.size(); ++d) {
-      std::optional<Domain::Range> all;
+      Domain::Range all = range_of(touches[0], d);
       for (const Touch& touch : touches) {
-        const Access::Index& index = layout_[touch.access].indices[d];
-        const Domain& domain = dependences_.domain(touch.statement);
-        const Domain::Range& range = domain.ranges[domain.depth_of(index.loop)];
-        const Domain::Range own{range.lower + index.offset, range.upper + index.offset};
-        all =
-            all ? Domain::Range{std::min(all->lower, own.lower), graph_.maximum(all->upper, own.upper)} : own;
+        const Domain::Range own = range_of(touch, d);
+        all = {std::min(all.lower, own.lower), graph_.maximum(all.upper, own.upper)};
       }
-      view.base = view.base + array.strides[d] * all->lower;
-      view.dimensions.push_back({array.strides[d], all->upper - all->lower});
+      view.base = view.base + array.strides[d] * all.lower;
+      view.dimensions.push_back({array.strides[d], all.upper - all.lower});
     }
     // A diagonal of a table of rows steps both in the table and along a row.
     if (view.dimensions.size() == 1) {

@@ -20,7 +20,12 @@ class Solver {
 
   void run() {
     std::vector<Recurrence>& open = trace_.recurrences;
-    for (size_t i = 0; i < open.size();) i = solve(open[i]) ? (open.erase(open.begin() + i), 0) : i + 1;
+    // One solution can make way for another.
+    for (auto each = open.begin(); each != open.end();) {
+      if (!solve(*each++)) continue;
+      open.erase(each - 1);
+      each = open.begin();
+    }
     for (const Recurrence& recurrence : open) {
       if (is_used_inside(recurrence.carried) || is_used_after(recurrence.carried))
         throw NearMiss("an integer is carried between iterations, and not by a fixed step");
@@ -152,7 +157,7 @@ class Solver {
             {condition.kind, graph_.replace(condition.value, counter_, graph_.add(time)), parent_});
     }
     if (trace_.tests_first) {
-      for (size_t i = trace_.conditions_at_start; i < trace_.conditions_at_test; ++i) {
+      for (ptrdiff_t i = trace_.conditions_at_start; i < trace_.conditions_at_test; ++i) {
         if (all[i].kind == Need::not_negative)
           all[i] = {all[i].kind, graph_.replace(all[i].value, counter_, graph_.add(Polynomial(0))), parent_};
       }

@@ -23,7 +23,7 @@ struct LoopTrace {
   std::vector<Recurrence> recurrences{};
   std::vector<ExitTest> tests{};
   bool tests_first = true;
-  size_t conditions_at_start = 0, conditions_at_test = 0;
+  ptrdiff_t conditions_at_start = 0, conditions_at_test = 0;
   std::vector<NodeId> at_exit{};  // values at the last test, which are used after the loop
 };
 

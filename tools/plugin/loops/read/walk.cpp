@@ -108,7 +108,7 @@ class Walk {
     visit.trace.loop = add_loop(source, path);
 
     Path inside = begin_iteration(visit, path);
-    visit.trace.conditions_at_start = nest_.conditions.size();
+    visit.trace.conditions_at_start = std::ssize(nest_.conditions);
     visit.limits_at_start = path.limits.size();
     visit.work_at_start = work();
     walk(visit, source.getHeader()->getFirstNonPHI(), std::move(inside));
@@ -214,7 +214,7 @@ class Walk {
     LoopTrace& trace = visit.trace;
     if (path.limits.size() != visit.limits_at_start) throw NearMiss("it has an early exit");
     add_exit_tests(visit, branch.getCondition(), stays_if, path);
-    trace.conditions_at_test = nest_.conditions.size();
+    trace.conditions_at_test = std::ssize(nest_.conditions);
     visit.work_at_test = work();
     trace.tests_first = work() == visit.work_at_start && !visit.source.isLoopLatch(branch.getParent());
     for (const auto& [phi, address] : visit.accumulators) {
