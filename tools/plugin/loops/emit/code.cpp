@@ -1,5 +1,7 @@
 #include "tools/plugin/loops/emit/code.hpp"
 
+#include <bit>
+
 namespace shunt::plugin::loops {
 
 using Kind = Node::Kind;
@@ -114,7 +116,7 @@ llvm::Value* Code::compute(NodeId id) {
   const Node& node = graph_[id];
   switch (node.kind) {
     case Kind::outside: return const_cast<llvm::Value*>(node.source);
-    case Kind::number: return llvm::ConstantFP::get(type(node.type), *graph_.number(id));
+    case Kind::number: return llvm::ConstantFP::get(type(node.type), std::bit_cast<double>(node.number_bits));
     case Kind::polynomial:
       return node.type.is_pointer() ? address(node.polynomial)
                                     : builder.CreateTrunc(integer(node.polynomial), type(node.type));

@@ -122,6 +122,7 @@ class Replacement {
 
   // In doubles, where no product of sizes overflows.
   void require_enough_work() {
+    double least_saved_ns = 0;
     const auto add = [&](Value*& total, Value* points, double factor) {
       Value* more = builder_.CreateFMul(points, real(factor));
       total = total != nullptr ? builder_.CreateFAdd(total, more) : more;
@@ -136,15 +137,15 @@ class Replacement {
         if (first_call_ == nullptr && !llvm::isa<llvm::Constant>(count)) first_call_ = is_constant;
         code_.require(builder_.CreateICmpSGE(
             count, builder_.CreateSelect(is_constant, builder_.getInt64(least_constant_size),
-                                         builder_.getInt64(least_size))));
+                                         builder_.getInt64(work.least_size))));
         count = builder_.CreateSIToFP(count, builder_.getDoubleTy());
         points = points != nullptr ? builder_.CreateFMul(points, count) : count;
       }
       add(saved_ns_, points, work.saved_ns_per_point);
       add(flops_, points, work.flops_per_point);
+      least_saved_ns += work.least_saved_ns;
     }
-    code_.require(
-        builder_.CreateFCmpOGE(saved_ns_, real(call_ns * static_cast<double>(found_.matches().size()))));
+    code_.require(builder_.CreateFCmpOGE(saved_ns_, real(least_saved_ns)));
     code_.test_requirements();
   }
 

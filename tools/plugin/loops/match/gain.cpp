@@ -5,11 +5,18 @@
 namespace shunt::plugin::loops {
 namespace {
 
-// For each multiplication, by level. A compiler vectorises a loop that steps along its arrays, and then a
-// call gains by blocking, or by threads alone. It cannot do that to a sum, nor across rows. With these, no
-// operator was slower at its threshold than clang's -O3 -march=native loop on a Zen 5, by more than a tenth.
+// For each multiplication, by level, against clang's -O3 -march=native on a Zen 5. A compiler vectorises a
+// loop that steps along its arrays, and then a call gains by blocking, or by threads alone. It cannot do that
+// to a sum, nor across rows.
 constexpr std::array<double, 4> saved_on_vector_loop_ns{0, 0.008, 0.03, 0.1};
-constexpr std::array<double, 4> saved_on_scalar_loop_ns{0, 0.8, 0.4, 0.5};
+constexpr std::array<double, 4> saved_on_scalar_loop_ns{0, 0.8, 0.8, 0.5};
+
+// The guard and a call take 150 to 250 ns. The short sums of a small level 2 loop overlap, and so beat the
+// estimate.
+constexpr std::array<double, 4> least_saved_ns{0, 300, 600, 300};
+
+// In any size. A solve of order 4 was slower as a call, however many columns it had.
+constexpr int64_t least_size = 4, least_size_with_triangle = 8;
 
 bool is_ordered_sum(const Layout& layout, const Statement& statement) {
   const auto* operation = llvm::dyn_cast<llvm::FPMathOperator>(statement.source);
@@ -59,6 +66,10 @@ Work work_of(const Nest& nest, const Layout& layout, const Division& division, c
   const Operator& entry = *match.entry;
   const size_t level = entry.level();
   Work work{};
+  work.least_saved_ns = least_saved_ns.at(level);
+  work.least_size = llvm::any_of(entry.steps, [](const Formula& step) { return step.triangle.has_value(); })
+                        ? least_size_with_triangle
+                        : least_size;
   for (const auto& [index, size] : match.sizes) {
     if (!match.starts || index == 'k') work.sizes.push_back(size);
   }
