@@ -1,14 +1,11 @@
 #include "tools/plugin/loops/read/walk.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include "tools/plugin/loops/model/near_miss.hpp"
+#include "tools/plugin/loops/read/effects.hpp"
 #include "tools/plugin/loops/read/evolution.hpp"
 #include "tools/plugin/loops/read/exits.hpp"
-#include "tools/plugin/loops/read/memory.hpp"
-#include "tools/plugin/loops/read/values.hpp"
 
 namespace shunt::plugin::loops {
 namespace {
@@ -18,15 +15,7 @@ using Need = Condition::Kind;
 using llvm::BasicBlock;
 using Predicate = llvm::CmpInst::Predicate;
 
-constexpr size_t most_loops = 24, most_statements = 32;
 constexpr int most_forks = 12;
-
-// A comparison of counters divides a loop's body into paths, each with a part of the domain.
-struct Path {
-  Values values;
-  std::vector<NodeId> cells;
-  std::vector<NodeId> limits{};
-};
 
 // One loop, as it is being read.
 struct Visit {
@@ -58,54 +47,32 @@ bool goes_into_root(const llvm::Value& value, int steps = 4) {
 class Walk {
  public:
   Walk(Nest& nest, const llvm::Loop& root, Choices& choices)
-      : nest_(nest), graph_(nest.graph), root_(root), cells_(root), choices_(choices) {}
+      : nest_(nest),
+        graph_(nest.graph),
+        root_(root),
+        cells_(root),
+        choices_(choices),
+        start_{Values(nest, root, prototypes_), {}},
+        effects_(nest, cells_, start_) {}
 
   void run(const llvm::TargetLibraryInfo& library) {
-    Path path{Values(nest_, root_, prototypes_), {}};
-    for (const Cells::Place& place : cells_.places()) {
-      const Polynomial address = graph_.polynomial(path.values.of(place.base)) + place.offset;
-      path.cells.push_back(graph_.read(graph_.add(address, pointer_type), type_of(place.type)));
-    }
-    places_ = path.cells;
+    Path path = start_;
     for (const llvm::PHINode& phi : read_loop(root_, path)->phis()) {
       nest_.results.push_back(path.values.of(&phi));
       nest_.takes_root |= goes_into_root(phi);
     }
-    for (size_t i = 0; i < places_.size(); ++i) {
-      if (path.cells[i] != places_[i]) nest_.cells.push_back({places_[i], path.cells[i]});
-    }
+    effects_.keep_cells(path);
     nest_.integers_are_apart = cells_.are_apart(library);
   }
 
  private:
   size_t work() const { return nest_.statements.size() + nest_.loops.size(); }
 
-  NodeId read_now(NodeId address, Type type, const Path& path) {
-    return graph_.add({.kind = Kind::read,
-                       .type = type,
-                       .operands = {address},
-                       .loop = path.values.loop,
-                       .position = static_cast<int>(nest_.statements.size())});
-  }
-
-  void assign(NodeId address, NodeId value, const Path& path, const llvm::Instruction& source) {
-    if (nest_.statements.size() == most_statements) throw NearMiss("it is too long");
-    nest_.statements.push_back(
-        {path.values.loop, path.limits, graph_.read(address, graph_[value].type), value, &source});
-  }
-
-  int add_loop(const llvm::Loop& source, const Path& outside) {
-    if (nest_.loops.size() == most_loops) throw NearMiss("it is too long");
-    const auto loop = static_cast<int>(nest_.loops.size());
-    nest_.loops.push_back({&source, outside.values.loop, graph_.add({.kind = Kind::counter, .loop = loop})});
-    return loop;
-  }
-
   // Leaves `path` as it is after the phis of the block that this returns.
   const BasicBlock* read_loop(const llvm::Loop& source, Path& path) {
     if (!source.isLoopSimplifyForm()) throw NearMiss("its jumps are too tangled");
     Visit visit{source, ordinary_exit(source)};
-    visit.trace.loop = add_loop(source, path);
+    visit.trace.loop = effects_.add_loop(source, path);
 
     Path inside = begin_iteration(visit, path);
     visit.trace.conditions_at_start = std::ssize(nest_.conditions);
@@ -118,7 +85,7 @@ class Walk {
     auto value = visit.trace.at_exit.begin();
     for (const llvm::PHINode& phi : visit.exit.second->phis()) {
       const bool is_sum = graph_[*value].kind == Kind::accumulator;
-      path.values.set(&phi, is_sum ? read_now(*value, type_of(phi.getType()), path) : *value);
+      path.values.set(&phi, is_sum ? effects_.read_now(*value, type_of(phi.getType()), path) : *value);
       ++value;
     }
     for (const size_t cell : visit.cells) path.cells[cell] = *value++;
@@ -141,7 +108,7 @@ class Walk {
       if (graph_[first].type.is_real()) {
         const NodeId address =
             graph_.add({.kind = Kind::accumulator, .type = pointer_type, .source = &phi, .loop = loop});
-        assign(address, first, before, phi);
+        effects_.assign(address, first, before, phi);
         visit.accumulators.emplace_back(&phi, address);
       } else {
         visit.integers.push_back(&phi);
@@ -149,7 +116,7 @@ class Walk {
       }
     }
     for (const auto& [phi, address] : visit.accumulators)
-      inside.values.set(phi, read_now(address, type_of(phi->getType()), inside));
+      inside.values.set(phi, effects_.read_now(address, type_of(phi->getType()), inside));
     for (size_t cell = 0; cell < before.cells.size(); ++cell) {
       if (!cells_.is_changed_in(cell, visit.source)) continue;
       visit.cells.push_back(cell);
@@ -173,7 +140,7 @@ class Walk {
     for (const auto& [phi, address] : visit.accumulators) {
       const llvm::Value* sum = phi->getIncomingValueForBlock(latch);
       const auto* source = llvm::dyn_cast<llvm::Instruction>(sum);
-      assign(address, path.values.of(sum), path, source != nullptr ? *source : *phi);
+      effects_.assign(address, path.values.of(sum), path, source != nullptr ? *source : *phi);
     }
   }
 
@@ -292,84 +259,6 @@ class Walk {
                         [&](const llvm::Value* arm) { return graph_.loops(path.values.of(arm)) != 0; });
   }
 
-  void load(const llvm::LoadInst& load, Path& path) {
-    const Type type = type_of(load.getType());
-    const NodeId address = path.values.of(load.getPointerOperand());
-    const NodeId read = type.is_real() ? read_now(address, type, path) : graph_.read(address, type);
-    const size_t cell = llvm::find(places_, read) - places_.begin();
-    path.values.set(&load, cell < places_.size() ? path.cells[cell] : read);
-  }
-
-  void store(const llvm::StoreInst& store, Path& path) {
-    const NodeId value = path.values.of(store.getValueOperand());
-    if (const std::optional<size_t> cell = cells_.reached_by(store)) {
-      if (graph_.reads_reals(value)) throw NearMiss("it has a side effect: it stores an integer");
-      path.cells[*cell] = value;
-      return;
-    }
-    if (!graph_[value].type.is_real()) throw NearMiss("it has a side effect: it stores an integer");
-    const NodeId address = path.values.of(store.getPointerOperand());
-    assign(address, value, path, store);
-    // As in `x[k] = t = x[k] / d`, after which t is the element, whatever it was made from.
-    const bool is_copy =
-        graph_[value].kind == Kind::read && graph_[graph_[value].operands[0]].kind != Kind::accumulator;
-    if (graph_.reads_reals(value) && !is_copy)
-      path.values.set(store.getValueOperand(), read_now(address, graph_[value].type, path));
-  }
-
-  // A memcpy, or a memset to 0, as a loop over reals of the type that the nest stores.
-  void fill(const llvm::MemIntrinsic& call, Path& path) {
-    const auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(&call);
-    const bool clears = llvm::PatternMatch::match(call.getArgOperand(1), llvm::PatternMatch::m_Zero());
-    const Type type = cells_.real_type() != nullptr ? type_of(cells_.real_type()) : Type{};
-    const auto count = graph_.polynomial(path.values.of(call.getLength())).divided_by(type.bytes());
-    if ((copy == nullptr && !clears) || !type.is_real() || !count ||
-        nest_.loops_around(path.values.loop).size() == deepest_nest)
-      throw NearMiss("it copies or sets memory that may not hold its reals");
-    Path inside = path;
-    const int loop = inside.values.loop = add_loop(*nest_.loops[path.values.loop].source, path);
-    nest_.loops[loop].count = graph_.add(*count);
-    inside.values.require(Need::has_iterations, no_node);
-    path.values.require(Need::not_negative, nest_.loops[loop].count);
-    const auto element = [&](const llvm::Value* start) {
-      return graph_.add(graph_.polynomial(path.values.of(start)) + nest_.index(loop) * type.bytes(),
-                        pointer_type);
-    };
-    const NodeId value =
-        copy != nullptr ? read_now(element(copy->getRawSource()), type, inside) : graph_.number(0, type);
-    assign(element(call.getRawDest()), value, inside, call);
-  }
-
-  // As in `if (y[i] < 0) y[i] = 0`. Storing the old value back is safe where the iteration stores the element
-  // anyway.
-  bool store_if(const llvm::BranchInst& branch, bool side, Path& path) {
-    const BasicBlock *then = branch.getSuccessor(side ? 0 : 1), *after = branch.getSuccessor(side ? 1 : 0);
-    if (then->getSingleSuccessor() != after || !after->phis().empty()) return false;
-    const auto* store = llvm::dyn_cast_or_null<llvm::StoreInst>(then->getTerminator()->getPrevNode());
-    const auto is_harmless = [&](const llvm::Instruction& each) {
-      return &each == store || each.isTerminator() ||
-             (!each.mayReadOrWriteMemory() && llvm::isSafeToSpeculativelyExecute(&each));
-    };
-    if (store == nullptr || !store->isSimple() || !store->getValueOperand()->getType()->isFloatingPointTy() ||
-        !llvm::all_of(*then, is_harmless))
-      return false;
-    for (const llvm::Instruction* each = &then->front(); each != store; each = each->getNextNode())
-      path.values.set(each, path.values.compute(*each));
-    const NodeId address = path.values.of(store->getPointerOperand()),
-                 value = path.values.of(store->getValueOperand());
-    const Type type = graph_[value].type;
-    if (llvm::count(llvm::map_range(nest_.statements, std::mem_fn(&Statement::target)),
-                    graph_.read(address, type)) == 0)
-      return false;
-    const NodeId old = read_now(address, type, path);
-    assign(address,
-           graph_.add({Kind::select,
-                       type,
-                       {path.values.of(branch.getCondition()), side ? value : old, side ? old : value}}),
-           path, *store);
-    return true;
-  }
-
   void jump(Visit& visit, const BasicBlock* from, const BasicBlock* to, Path& path) {
     if (to == visit.source.getHeader()) return end_iteration(visit, from, path);
     if (++jumps_ > 1000) throw NearMiss("its jumps are too tangled");
@@ -394,7 +283,8 @@ class Walk {
     if (stays_if && visit.source.contains(branch.getSuccessor(1))) {
       const NodeId condition = path.values.of(branch.getCondition());
       for (const bool side : {true, false}) {
-        if (graph_.loops(condition) != 0 && graph_.reads_reals(condition) && store_if(branch, side, path))
+        if (graph_.loops(condition) != 0 && graph_.reads_reals(condition) &&
+            effects_.store_if(branch, side, path))
           return take(!side, path);
       }
       return decide(branch.getCondition(), path, take);
@@ -415,11 +305,11 @@ class Walk {
       const bool is_plain = !at->isVolatile() && !at->isAtomic();
       const auto* select = llvm::dyn_cast<llvm::SelectInst>(at);
       if (is_plain && llvm::isa<llvm::LoadInst>(at)) {
-        load(*llvm::cast<llvm::LoadInst>(at), path);
+        effects_.load(*llvm::cast<llvm::LoadInst>(at), path);
       } else if (is_plain && llvm::isa<llvm::StoreInst>(at)) {
-        store(*llvm::cast<llvm::StoreInst>(at), path);
+        effects_.store(*llvm::cast<llvm::StoreInst>(at), path);
       } else if (is_plain && llvm::isa<llvm::MemIntrinsic>(at)) {
-        fill(*llvm::cast<llvm::MemIntrinsic>(at), path);
+        effects_.fill(*llvm::cast<llvm::MemIntrinsic>(at), path);
       } else if (select != nullptr && path.values.unclamped(*select) == no_node &&
                  divides_paths(*select, path)) {
         return decide(select->getCondition(), path, [&](bool side, Path& part) {
@@ -436,9 +326,10 @@ class Walk {
   Graph& graph_;
   const llvm::Loop& root_;
   Cells cells_;
-  std::vector<NodeId> places_;  // of the cells, as reads
   Choices& choices_;
   std::vector<const llvm::Instruction*> prototypes_;
+  Path start_;
+  Effects effects_;
   int jumps_ = 0, forks_ = 0;
 };
 
