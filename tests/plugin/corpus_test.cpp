@@ -51,6 +51,8 @@ void check_runs(const std::string& file, const std::vector<std::string>& flags) 
   SCOPED_TRACE(file + " " + testing::PrintToString(flags));
   const std::vector<CorpusCase> cases = read_corpus(file);
   const auto operators = compare_builds(corpus_path(file), flags, {cases.begin(), cases.end()});
+  // Unoptimised, flang leaves array syntax to its library.
+  if (file.ends_with(".f90") && flags.front() == "-O0") return;
   for (size_t i = 0; i < cases.size(); i++) {
     const CorpusCase& each = cases[i];
     for (const std::string& name : without(without(each.expected, each.missed), each.idle)) {
@@ -101,7 +103,9 @@ TEST_F(Corpus, ComputesTheSameUnoptimised) {
   for (const char* file : {"level2.c", "hazards.c", "legacy.f"}) check_runs(file, {"-O0"});
 }
 
-TEST_F(Corpus, ComputesTheSameFullyOptimised) { check_runs("level3.c", {"-O3", "-march=native"}); }
+TEST_F(Corpus, ComputesTheSameFullyOptimised) {
+  for (const char* file : {"level3.c", "modern.f90"}) check_runs(file, {"-O3", "-march=native"});
+}
 
 // IsScannedAsMarked holds the marks to the truth.
 TEST_F(Corpus, IsNineTenthsRecognised) {

@@ -1,67 +1,13 @@
 #include "tools/compile/compile.hpp"
 
-#include <sys/utsname.h>
-
 #include <algorithm>
 
-#include "tools/launch/layout.hpp"
+#include "tools/compile/link.hpp"
 
 namespace shunt::tools {
 namespace {
 
 namespace fs = std::filesystem;
-using Arguments = std::vector<Argument>;
-
-bool is_header(const Argument& input) {
-  if (!input.language.empty()) return input.language.ends_with("-header");
-  return std::ranges::count(std::array{".h", ".H", ".hh", ".hpp", ".hxx"},
-                            fs::path(input.text()).extension()) > 0;
-}
-
-bool is_for_linker(const Argument& argument) {
-  if (argument.is_input()) return !is_header(argument);
-  return argument.starts_with_any({"-l", "-Wl,", "-Xlinker"});
-}
-
-bool is_other_machine(const Argument& argument) {
-  if (argument.is_any_of({"-m16", "-m32", "-mx32"})) return true;
-  if (!argument.starts_with_any({"-target", "--target="})) return false;
-  utsname system{};
-  uname(&system);
-  return !argument.value_after("--target").starts_with(system.machine);
-}
-
-bool rules_out_library(const Argument& argument) {
-  return argument.is_any_of({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--precompile", "--analyze",
-                             "-emit-ast", "--compile", "--assemble", "--preprocess", "-r", "-Wl,-r",
-                             "-static", "--static", "-static-pie", "-ffreestanding"}) ||
-         is_other_machine(argument) || argument.lacks_value();
-}
-
-bool names_library(const Argument& argument) {
-  if (argument.is_input()) return fs::path(argument.text()).filename().string().starts_with("libshunt.so");
-  return argument.text().starts_with("-l") && argument.value_after("-l") == "shunt";
-}
-
-// Generated code refers to the library weakly, which --as-needed does not count as a need.
-Words needed(const fs::path& library) {
-  return {"-Wl,--push-state,--no-as-needed", library, "-Wl,--pop-state"};
-}
-
-// The stub comes first, so that Shunt is loaded ahead of any BLAS. It has no BLAS routines, so the linker
-// still needs the user's library for them, and that becomes the host. Folders come last, behind the user's.
-Words with_library(Words words, const Arguments& arguments) {
-  const fs::path library = installed_file("lib/libshunt.so");
-  if (library.string().find_first_of(":$") != std::string::npos)
-    throw Failure("programs cannot find {}, since a run path cannot hold ':' or '$'", library.string());
-  const bool is_named = std::ranges::any_of(arguments, names_library);
-  Words folders{"-rpath", library.parent_path()};
-  if (is_named) folders.push_back("-L" + library.parent_path().string());
-  words.insert(std::ranges::find(words, "--"), folders.begin(), folders.end());
-  Words linked = needed(is_named ? library : installed_file("lib/shunt/private/link-stub.so"));
-  append(linked, words);
-  return linked;
-}
 
 void print_help(const Compiler& compiler) {
   fmt::print(
@@ -80,7 +26,7 @@ void print_help(const Compiler& compiler) {
 
 [[noreturn]] void compile(const Compiler& compiler, Words words) {
   const Words expanded = expand_response_files(words);
-  const Arguments arguments = parse_arguments(expanded);
+  const std::vector<Argument> arguments = parse_arguments(expanded);
   // Response files stay closed, unless they hold a flag that the compiler must not see.
   if (std::ranges::count_if(expanded, is_own_flag) > std::ranges::count_if(words, is_own_flag))
     words = expanded;
@@ -93,9 +39,7 @@ void print_help(const Compiler& compiler) {
                                    argument.text().starts_with('@'));
   });
   Words command = command_start(compiler, has_source && !opts_out(arguments));
-  const bool links =
-      std::ranges::any_of(arguments, is_for_linker) && std::ranges::none_of(arguments, rules_out_library);
-  append(command, links ? with_library(words, arguments) : words);
+  append(command, can_link_library(arguments) ? with_library(words, arguments) : words);
   export_variables(plugin_variables(arguments));
   become(compiler, command);
 }

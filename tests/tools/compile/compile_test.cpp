@@ -107,6 +107,40 @@ TEST_F(Compile, KeepsTheUsersBlasAsTheHost) {
   EXPECT_EQ(recorded_calls("./a.out"), 0U);
 }
 
+TEST_F(Compile, LeavesALibrarysOwnRoutineWithABlasNameToIt) {
+  write("own.c", "int dscal_(int n) { return n + 1; }\n");
+  write("main.c", "int dscal_(int);\nint main(void) { return dscal_(2) != 3; }\n");
+  succeed({program, "cc", "-shared", "-fPIC", "own.c", "-o", folder / "libown.so"});
+  for (const Words& more : {Words{}, {blas}}) {
+    succeed(Words{program, "cc", "main.c", folder / "libown.so"} + more);
+    EXPECT_EQ(recorded_calls("./a.out"), 0U);
+  }
+}
+
+TEST_F(Compile, PutsNoFolderBehindCMakesPadding) {
+  write("main.c", "int main(void) { return 0; }\n");
+  succeed({program, "cc", "main.c", "-Wl,-rpath,/build:"});
+  EXPECT_THAT(succeed({"readelf", "-d", "a.out"}).out, HasSubstr("/lib:/build:]"));
+}
+
+TEST_F(Compile, StaysOutOfPartialAndStaticLinks) {
+  write("main.c", "int main(void) { return 0; }\n");
+  succeed({program, "cc", "-nostdlib", "-no-pie", "-Xlinker", "-r", "main.c", "-o", "part.o"});
+  succeed({program, "cc", "-no-pie", "-static-libgcc", "-Wl,-O1,-static", "part.o"});
+  EXPECT_THAT(succeed({"readelf", "-d", "a.out"}).out, Not(HasSubstr("libshunt")));
+}
+
+TEST_F(Compile, OpensNoRegionWhereACopyMaySetASize) {
+  write("a.c",
+        "void scopy_(int*, void*, int*, void*, int*), daxpy_(int*, double*, double*, int*, double*, int*);\n"
+        "int n, one, from[9][9], to[9][9];\ndouble a, x[9][9], y[9][9];\n"
+        "void f(int count) {\n  for (int i = 0; i < count; i++) {\n    scopy_(&n, from[i], &one, to[i], "
+        "&one);\n"
+        "    daxpy_(to[i], &a, x[i], &one, y[i], &one);\n  }\n}\n");
+  EXPECT_THAT(succeed({program, "cc", "-O2", "-S", "a.c", "-o", "-"}).out,
+              AllOf(HasSubstr("shunt_probe"), Not(HasSubstr("shunt_region_begin"))));
+}
+
 TEST_F(Compile, GivesASharedLibraryItsOwnWayToShunt) {
   write("version.c", "#include <shunt.h>\nint has_version(void) { return shunt_version()[0] != 0; }\n");
   write("main.c", "int has_version(void);\nint main(void) { return !has_version(); }\n");

@@ -136,7 +136,9 @@ class Finder {
         continue;
       }
       for (const Instruction& instruction : *block) {
-        if (const char* reason = free_calls_.contains(&instruction) ? nullptr : pending.obstacle(instruction))
+        const auto call = free_calls_.find(&instruction);
+        if (const char* reason =
+                call != free_calls_.end() ? pending.obstacle(call->second) : pending.obstacle(instruction))
           return reason;
       }
     }
@@ -150,6 +152,7 @@ class Finder {
     for (Instruction* each = &first; each != nullptr; each = next_in_line(*each)) {
       const auto* call = free_calls_.find(each);
       if (call != free_calls_.end()) {
+        if (pending.obstacle(call->second) != nullptr) break;
         region.calls.push_back(call->second);
         pending.add(call->second);
       } else if (pending.obstacle(*each) != nullptr) {

@@ -136,6 +136,16 @@ const char* Pending::obstacle_in_call(const CallBase& call) const {
   return "another function is called between the calls";
 }
 
+const char* Pending::obstacle(const BlasCall& call) const {
+  const auto is_at_risk = [&](Arg role) {
+    return (is_flag(role) || is_integer(role)) && call.argument(role)->getType()->isPointerTy() &&
+           !is_apart(call.argument(role), written_);
+  };
+  return writes_any_type_ && any_of(call.operation().args, is_at_risk)
+             ? "a copy or swap may change the size of a later call"
+             : nullptr;
+}
+
 const char* Pending::obstacle(const Instruction& instruction) const {
   if (const auto* call = dyn_cast<CallBase>(&instruction)) return obstacle_in_call(*call);
   if (instruction.isAtomic() || instruction.isVolatile())

@@ -31,6 +31,9 @@ class Pending {
   // Why the calls must be complete before `instruction`, or null.
   const char* obstacle(const llvm::Instruction& instruction) const;
 
+  // The same before `call` is queued, which reads its sizes and flags at once.
+  const char* obstacle(const BlasCall& call) const;
+
  private:
   bool are_distinct(const llvm::Value* object, const llvm::Value* array) const;
   bool is_apart(const llvm::Value* pointer, const Objects& arrays) const;

@@ -201,6 +201,9 @@ NodeId Values::binary(const Instruction& instruction) {
     const auto quotient = as_signed(instruction.getOperand(0)).divided_by(constant->getSExtValue());
     return quotient ? graph.add(*quotient, type) : no_node;
   }
+  if (opcode == Instruction::AShr && constant != nullptr && type.bits == 64 && constant->getValue().ult(5))
+    return in_elements(graph.polynomial(of(instruction.getOperand(0))),
+                       int64_t{1} << constant->getZExtValue());
   const bool is_scaling = opcode == Instruction::Shl && constant != nullptr && constant->getValue().ult(15);
   if (opcode != Instruction::Add && opcode != Instruction::Sub && opcode != Instruction::Mul && !is_scaling)
     return no_node;
@@ -213,6 +216,19 @@ NodeId Values::binary(const Instruction& instruction) {
                                                         : a * b;
   return graph.add(value, type,
                    !instruction.hasNoSignedWrap() || graph[left].may_wrap || graph[right].may_wrap);
+}
+
+// At -O3, flang shifts the product of an index and a descriptor's stride in bytes.
+NodeId Values::in_elements(const Polynomial& bytes, int64_t size) {
+  Graph& graph = nest_->graph;
+  for (const NodeId stride : bytes.atoms()) {
+    if (graph.loops(bytes) == 0 || graph.loops(stride) != 0 || bytes.without(stride) != 0) continue;
+    const std::vector operands{graph.add(Polynomial::atom(stride)), graph.add(Polynomial(size))};
+    const Polynomial elements = Polynomial::atom(graph.add({Kind::quotient, {}, operands}));
+    require(Condition::Kind::zero, graph.add(Polynomial::atom(stride) - elements * size));
+    return graph.add(elements * bytes.factor_of(stride));
+  }
+  return no_node;
 }
 
 NodeId Values::element_address(const Instruction& instruction) {

@@ -45,6 +45,7 @@ class Values {
  private:
   NodeId as_polynomial(const llvm::Instruction& instruction);
   NodeId binary(const llvm::Instruction& instruction);
+  NodeId in_elements(const Polynomial& bytes, int64_t size);
   NodeId element_address(const llvm::Instruction& instruction);
   Polynomial as_signed(const llvm::Value* value);
   Polynomial as_unsigned(const llvm::Value* value);
