@@ -37,11 +37,28 @@ TEST_F(Bundle, NeedsOnlyGlibcAndLibgccFromTheSystem) {
   EXPECT_GT(binaries, 10);
 }
 
-// It takes this many calls for the pool to read the topology.
+// The first product is long enough for the pool to read the topology.
 TEST_F(Bundle, RunsAProgramOnItsOwnOpenBlasAndHwloc) {
-  const Outcome outcome = run({.argv = {in_bundle("bin/shunt"), "run", "--policy", "openblas", "--threads",
-                                        "2", "--backends", "openblas=" + in_bundle("lib/shunt/bundled"),
-                                        fixture("calls"), "gemm", "256", "256", "256", "2000", "maps"}});
+  const Outcome outcome = run({.argv = {in_bundle("bin/shunt"),
+                                        "run",
+                                        "--policy",
+                                        "openblas",
+                                        "--threads",
+                                        "2",
+                                        "--backends",
+                                        "openblas=" + in_bundle("lib/shunt/bundled"),
+                                        fixture("calls"),
+                                        "bits",
+                                        "1700",
+                                        "1700",
+                                        "1700",
+                                        "1",
+                                        "gemm",
+                                        "256",
+                                        "256",
+                                        "256",
+                                        "2",
+                                        "maps"}});
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("bundled/libopenblas.so.0"), HasSubstr("bundled/libhwloc.so.15")));
 }
