@@ -1,5 +1,7 @@
 #include "tools/compile/compile.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "tools/compile/link.hpp"

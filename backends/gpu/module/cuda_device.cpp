@@ -1,5 +1,6 @@
 // The module's entry, and a `Device` on a card's primary context. The program's own CUDA shares that context:
 // a second one would cost memory, and a card in exclusive mode allows only one.
+#include <algorithm>
 #include <memory>
 
 #include "backends/gpu/module/exit_gate.hpp"
@@ -81,7 +82,7 @@ class CudaDevice final : public Device {
     require(driver_.cuInit(0));
     require(driver_.cuDeviceGetCount(&facts.cards));
     if (facts.cards == 0) require(CUDA_ERROR_NO_DEVICE);
-    facts.ordinal = local_rank % facts.cards;
+    facts.ordinal = local_rank % std::max(facts.cards, 1);
     require(driver_.cuDeviceGet(&card_, facts.ordinal));
     require(driver_.cuDeviceGetName(facts.name.data(), static_cast<int>(facts.name.size()) - 1, card_));
     require(driver_.cuDeviceTotalMem(&facts.memory_bytes, card_));
