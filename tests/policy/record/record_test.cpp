@@ -50,7 +50,7 @@ TEST(Ledger, HasARowForEachShapeWithItsPlansCostliestFirst) {
 }
 
 TEST(Ledger, GivesEachSourceLineItsRowsAndTheirFlops) {
-  const SourceSite line{"a.c", 3, "f", "syrk"}, inlined = line, other{"a.c", 4, "f", "syrk"};
+  const SourceSite line{"a.c", 3, "f", "syrk"}, inlined{"a.c", 3, "f", "syrk"}, other{"a.c", 4, "f", "syrk"};
   Ledger ledger;
   for (const SourceSite* site : {&line, &inlined, &other})
     ledger.add({"dsyrk", 'L' | 'N' << 8, false, false, {4, 0, 5}, &host_plan, not_sparse, site}, 3, 1e9);
