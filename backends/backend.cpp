@@ -24,6 +24,7 @@ bool Backend::load_if_earned(double gain_ns) {
 
 void Backend::leave_out(const std::string& reason) {
   log(wanted_ ? LogLevel::warn : LogLevel::info, "backend %s is left out: %s", name_.c_str(), reason.c_str());
+  why_left_out_ = reason;
   loaded_.fail();
 }
 

@@ -9,6 +9,12 @@
 
 namespace shunt {
 
+// The library behind a backend.
+struct Origin {
+  std::string path;     // empty if it is built into Shunt
+  std::string version;  // empty if it does not tell, or is not loaded yet
+};
+
 // A backend lives until the process ends, and any thread may use it.
 class Backend {
  public:
@@ -32,6 +38,8 @@ class Backend {
   // Differs between builds of the library behind it, if it has one. It loads nothing.
   virtual uint32_t build_id() const { return 0; }
 
+  virtual Origin origin() const { return {{}, SHUNT_VERSION}; }
+
   // Makes it ready, once. False if it is left out.
   bool load();
 
@@ -44,6 +52,8 @@ class Backend {
   bool left_out() const { return loaded_.failed(); }
 
   void leave_out(const std::string& reason);
+  // Once it is left out.
+  const std::string& why_left_out() const { return why_left_out_; }
 
  protected:
   // Returns why it cannot be used, or nothing.
@@ -52,6 +62,7 @@ class Backend {
  private:
   std::string name_;
   bool wanted_;
+  std::string why_left_out_;
   Once loaded_;
   std::atomic<int64_t> forgone_ns_{0};
 };

@@ -23,7 +23,7 @@ $(COMMAND): $(call objects_of,$(COMMAND_SOURCES))
 $(SPARSE_WORKER): $(call objects_of,$(SPARSE_WORKER_SOURCES) $(addprefix tools/bench/sparse/,matrix shared_matrix))
 $(COMMAND) $(SPARSE_WORKER): $(CORE_ARCHIVES)
 	@mkdir -p $(@D)
-	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) $(FMT_LIBS) -o $@
+	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) $(FMT_LIBS) $(if $(filter $(COMMAND),$@),-ldw -lelf) -o $@
 
 # It links no BLAS: each contestant's libraries are opened at run time.
 $(BENCH_WORKER): $(call objects_of,$(WORKER_SOURCES) tools/bench/shape.cpp)
@@ -37,3 +37,4 @@ include tools/schedule/build.mk
 include tools/model/build.mk
 include tools/compile/build.mk
 include tools/plugin/build.mk
+-include tools/report/build.mk

@@ -6,6 +6,7 @@
 #include "backends/library/build_id.hpp"
 #include "backends/library/private_space.hpp"
 #include "backends/library/probe.hpp"
+#include "backends/library/version.hpp"
 #include "backends/machine/cpu.hpp"
 #include "backends/routine/fortran_call.hpp"
 #include "backends/routine/table.hpp"
@@ -69,6 +70,8 @@ class LibraryBackend final : public SerialBackend {
     return id;
   }
 
+  Origin origin() const override { return {paths_.empty() ? "" : paths_.front(), ready() ? version_ : ""}; }
+
   Demand demand(const Call& call) const override {
     Demand demand = serial_demand(vendor_, call);
     demand.efficiency *= kernel_quality_;
@@ -124,6 +127,7 @@ class LibraryBackend final : public SerialBackend {
       functions_[routine.index] = function;
     }
     kernel_quality_ = kernel_quality_of(find);
+    version_ = version_of(find);
     // OpenBLAS built without threads has no locks either, and gives concurrent callers wrong results.
     const auto threading = reinterpret_cast<int (*)()>(find("openblas_get_parallel"));
     reentrant_ = threading == nullptr || threading() != 0;
@@ -150,6 +154,7 @@ class LibraryBackend final : public SerialBackend {
 
   Vendor vendor_;
   std::vector<std::string> paths_;
+  std::string version_;
   std::array<void*, routine_count> functions_{};
   bool reentrant_ = true;
   std::atomic<double> kernel_quality_{1};

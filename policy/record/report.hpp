@@ -1,4 +1,4 @@
-// What a run's report holds, and its two written forms. docs/reports.md describes the JSON.
+// What a run's report holds, and its two written forms. docs/report-format.md describes the JSON.
 #pragma once
 
 #include <cstdint>
@@ -21,6 +21,8 @@ struct PlanUse {
   std::string algorithm;  // empty for the host
   int threads = 1;
   uint64_t calls = 0;
+  double seconds = 0;
+  std::string why{};  // one of `reasons`, or empty if it is not known
 };
 
 // Where in the source a call was made, if the program was built with the compiler plugin.
@@ -29,6 +31,18 @@ struct SourceSite {
   int line = 0;  // 0 if it is not known
   std::string function;
   std::string loop_operator;  // what a loop was recognised as; empty for a call that the program makes itself
+};
+
+// The recorded routine from inside which some of a nested row's calls came.
+struct ParentUse {
+  std::string routine;
+  double seconds = 0;
+};
+
+// What a row's calls would have taken by the host.
+struct HostTime {
+  double seconds = 0;
+  bool is_measured = false;  // the host was timed on such calls; otherwise it is the model's estimate
 };
 
 struct ReportRow {
@@ -42,11 +56,47 @@ struct ReportRow {
   std::vector<PlanUse> plans;
   int64_t nonzeros = not_sparse;  // the entries that a sparse matrix stores
   std::optional<SourceSite> site{};
-  double flops = 0;  // of all its calls, if it has a site and exact sizes
+  double flops = 0;  // of all its calls; 0 if they are not known
+  double bytes = 0;  // likewise, the size of their operands
+  std::vector<ParentUse> parents{};
+  std::optional<HostTime> host{};  // absent if the host ran them all, or nothing is known of its time
 };
 
+// An object of the program's, in which some stack has an address.
+struct StackModule {
+  std::string path;
+  std::string build_id;  // in hexadecimal; empty if it has none
+};
+
+struct StackFrame {
+  int module = -1;      // its place in `modules`, or -1 for code that belongs to no file
+  uint64_t offset = 0;  // the return address, as the file's own symbols count it
+};
+
+// Sampled callers of one routine. Those of all stacks add up to the rows that are not nested.
+struct CallStack {
+  std::string routine;
+  double seconds = 0;
+  std::vector<StackFrame> frames;  // from the routine's caller outwards
+};
+
+struct LibraryUse {
+  std::string role;  // "host", or a backend's name
+  std::string path;  // empty for what is built into Shunt
+  std::string version;
+};
+
+// The rates are nominal ones of a single core, in double precision and from main memory.
+struct ReportMachine {
+  std::string name;
+  std::string processor;
+  double gflops = 0;
+  double gigabytes_per_second = 0;
+};
+
+// Reports of the first release have nothing past `retired`.
 struct Report {
-  std::string run;  // the same in all processes of one run
+  std::string run;  // the same in all processes of one run on one machine
   std::string program;
   int64_t pid = 0;
   double wall_seconds = 0;
@@ -55,6 +105,19 @@ struct Report {
   std::string host{};  // its maker
   uint64_t checked_calls = 0;
   std::vector<std::string> retired{};  // such as "dgemm blis/rows/2"
+
+  std::string version{};     // Shunt's
+  std::string policy{};      // as SHUNT_POLICY would give it
+  bool is_snapshot = false;  // the process was still running
+  std::optional<int> rank{};
+  std::optional<double> cpu_seconds{};
+  std::optional<double> own_seconds{};  // starting, choosing, loading backends, dispatching and recording
+  int calling_threads = 0;              // the most that had made calls and were alive at one time
+  std::optional<double> busiest_thread_seconds{};  // the part of the rows' time that one of them spent
+  std::optional<ReportMachine> machine{};
+  std::vector<LibraryUse> libraries{};
+  std::vector<StackModule> modules{};
+  std::vector<CallStack> stacks{};
 };
 
 // One row a line, and never the whole document in memory. False if the file could not be written.

@@ -113,20 +113,29 @@ CLI::App* add_run(CLI::App& app, Environment& flags) {
   return command;
 }
 
-struct ReportOptions {
-  std::vector<std::string> files;
-  int rows = default_table_rows;
-  bool all = false;
-};
-
-CLI::App* add_report(CLI::App& app, ReportOptions& options) {
-  CLI::App* command = app.add_subcommand("report", "Print JSON reports as tables");
-  command->footer("Example:\n  shunt report --rows 50 run.json");
-  command->add_option("FILE", options.files, "Reports that Shunt wrote")->required()->type_name("");
-  CLI::Option* rows =
-      add_count(*command, "--rows", options.rows, 1, 1'000'000, "How many of the costliest rows");
-  command->add_flag("--all", options.all, "Show every row")->excludes(rows);
-  return command;
+void add_report(CLI::App& app, std::function<int()>& action) {
+  const auto options = std::make_shared<ReportOptions>();
+  const auto rows = std::make_shared<int>(default_table_rows);
+  CLI::App& command = *app.add_subcommand("report", "Show, merge or compare JSON reports");
+  command.footer(
+      "Examples:\n  shunt report run.json\n  shunt report --html job.html rank-*.json\n"
+      "  shunt report --diff host.json auto.json\n  shunt report --csv run.json > run.csv");
+  command.add_option("FILE", options->files, "Reports that Shunt wrote, or folders of them")
+      ->required()
+      ->type_name("");
+  CLI::Option* count = add_count(command, "--rows", *rows, 1, 1'000'000, "How many of the costliest rows");
+  const CLI::Option* all = command.add_flag("--all", "Show every row")->excludes(count);
+  CLI::Option* diff = command.add_flag("--diff", options->diff, "Compare two runs, each a file or a folder");
+  CLI::Option* csv = command.add_flag("--csv", options->csv, "Print every row as CSV");
+  CLI::Option* html = command.add_option("--html", options->html, "Write one page that works offline")
+                          ->type_name("FILE")
+                          ->excludes(csv, diff);
+  command.add_flag("--separate", options->separate, "One table for each file, with nothing merged")
+      ->excludes(diff, csv, html);
+  command.callback([&action, options, rows, all] {
+    options->most_rows = all->count() > 0 ? SIZE_MAX : *rows;
+    action = [=] { return show_reports(*options); };
+  });
 }
 
 void add_bench(CLI::App& app, BenchOptions& options) {
@@ -331,11 +340,10 @@ int dispatch(int argc, char** argv) {
       "Examples:\n  shunt run -- csdp theta3.dat-s\n  shunt report run.json\n  shunt bench --against "
       "openblas,blis\n\n`shunt COMMAND --help` describes a command.");
   Environment run_flags;
-  ReportOptions report;
   BenchOptions bench_options;
   const CLI::App* run_command = add_run(app, run_flags);
-  const CLI::App* report_command = add_report(app, report);
   std::function<int()> action;
+  add_report(app, action);
   add_explain(app, action);
   add_tune(app, action);
   add_bench(app, bench_options);
@@ -363,7 +371,6 @@ int dispatch(int argc, char** argv) {
     if (split.program == argc) throw UsageError("name a program, as in: shunt run -- csdp theta3.dat-s");
     return run(run_flags, argv + split.program);
   }
-  if (report_command->parsed()) return show_reports(report.files, report.all ? SIZE_MAX : report.rows);
   if (action) return action();
   if (schedule_command->parsed()) throw UsageError("name a step: measure, train or bench (see --help)");
   return bench(bench_options);

@@ -1,4 +1,4 @@
-// `shunt report`: prints JSON reports as tables.
+// `shunt report`: merges or compares JSON reports, and shows them as text, CSV or a page.
 #pragma once
 
 #include <string>
@@ -6,7 +6,16 @@
 
 namespace shunt::tools {
 
+struct ReportOptions {
+  std::vector<std::string> files;
+  size_t most_rows = 0;
+  bool separate = false;
+  bool diff = false;
+  bool csv = false;
+  std::string html{};  // the page's path, or empty
+};
+
 // A bad file gets a message and does not stop the others. Returns the exit status.
-int show_reports(const std::vector<std::string>& paths, size_t most_rows);
+int show_reports(const ReportOptions& options);
 
 }  // namespace shunt::tools
