@@ -124,7 +124,7 @@ void add_report(CLI::App& app, std::function<int()>& action) {
       ->required()
       ->type_name("");
   CLI::Option* count = add_count(command, "--rows", *rows, 1, 1'000'000, "How many of the costliest rows");
-  const CLI::Option* all = command.add_flag("--all", "Show every row")->excludes(count);
+  const CLI::Option* all = command.add_flag("--all")->description("Show every row")->excludes(count);
   CLI::Option* diff = command.add_flag("--diff", options->diff, "Compare two runs, each a file or a folder");
   CLI::Option* csv = command.add_flag("--csv", options->csv, "Print every row as CSV");
   CLI::Option* html = command.add_option("--html", options->html, "Write one page that works offline")
