@@ -7,7 +7,7 @@ CXXFLAGS ?= -O2 -g1
 MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all install clean demo run-demo test lint run-lint
+.PHONY: all clean packages demo run-demo test lint run-lint
 all:
 
 TRIPLET := $(shell $(CXX) -print-multiarch 2>/dev/null)
@@ -42,7 +42,8 @@ PLAIN_FLAGS := $(COMPILE_FLAGS)
 $(STANDARD_HEADERS).gch $(TOOL_HEADERS).gch: $(BUILD)/obj/%.gch: %
 	@mkdir -p $(@D)
 	@echo "  CXX $<"
-	@cp $< $(basename $@) && $(CXX) $(PLAIN_FLAGS) -x c++-header $(basename $@) -o $@
+	@cp $< $(basename $@) && $(CXX) $(PLAIN_FLAGS) -x c++-header $(basename $@) -o $@ || \
+	  { echo "If a compiler or a header is missing, 'make packages' installs what the build needs." >&2; exit 1; }
 
 # An object with flags of its own cannot use the precompiled headers.
 headers_for = $(if $(filter tools/%,$(1)),$(TOOL_HEADERS),$(STANDARD_HEADERS))
@@ -74,21 +75,19 @@ $(BUILD)/obj/%.o: %.S
 # Each part adds what it ships to PRODUCTS, as paths under $(BUILD).
 PRODUCTS :=
 include $(wildcard backends/build.mk policy/build.mk shim/build.mk tools/build.mk \
-  tools/gpu_check/build.mk tools/bundle/build.mk tests/build.mk)
+  tools/gpu_check/build.mk tools/package/build.mk tools/bundle/build.mk tests/build.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 all: $(PRODUCTS)
 
-install: all
-	@mkdir -p "$(DESTDIR)$(PREFIX)"
-	tar -C $(BUILD) -cf - $(PRODUCTS:$(BUILD)/%=%) | tar -C "$(DESTDIR)$(PREFIX)" -xf - --no-same-owner
-
 clean:
 	rm -rf $(BUILD)
 
-# These install missing packages, and then start a new make, which sees them.
 INSTALL_PACKAGES := tools/setup/install-packages.sh
+packages:
+	@$(INSTALL_PACKAGES) build backends
 
+# These install missing packages, and then start a new make, which sees them.
 demo:
 	@$(INSTALL_PACKAGES) build backends demo
 	@$(MAKE) run-demo
