@@ -12,7 +12,5 @@ run-bundle: all $(BUNDLE)
 	@echo "$(BUNDLE)"
 
 # Asked for by name, it is always made anew, since the system's libraries may have changed.
-# hwloc is opened at run time, so no binary lists it.
-$(BUNDLE): tools/bundle/bundle.sh $(BUNDLED) LICENSE $(if $(filter %bundle,$(MAKECMDGOALS)),always)
-	@tools/bundle/bundle.sh $@ "$(BUNDLE_BLAS)" "$$($(CC) -print-file-name=libhwloc.so.15)" \
-	  $(BUILD) $(BUNDLED:$(BUILD)/%=%)
+$(BUNDLE): tools/bundle/bundle.sh $(wildcard tools/package/*.sh) $(BUNDLED) LICENSE $(if $(filter %bundle,$(MAKECMDGOALS)),always)
+	@tools/bundle/bundle.sh $@ "$(BUNDLE_BLAS)" $(BUILD) $(BUNDLED:$(BUILD)/%=%)

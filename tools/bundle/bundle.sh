@@ -1,15 +1,19 @@
 #!/bin/bash
-# Usage: bundle.sh TARBALL OPENBLAS HWLOC BUILD FILE...
-# Packs the FILEs below BUILD with the two libraries and all that any of them needs. Each binary finds those
-# through its own place, so the tree needs no variable and shadows no library of a program's.
+# Usage: bundle.sh TARBALL OPENBLAS BUILD FILE...
+# Packs the FILEs below BUILD with OpenBLAS, the libraries that Shunt opens, and all that any of them needs. Each
+# binary finds those through its own place, so the tree needs no variable and shadows no library of a program's.
 set -euo pipefail
+umask 022
 
 most_bytes=50000000
 # Every system has its own of these, and they must match its loader.
 system_libraries='^(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s)\.so\..*)$'
+# No binary lists these.
+opened_libraries=(libhwloc.so.15 libunwind.so.8)
 
-tarball=$1 openblas=$2 hwloc=$3 build=$4
-shift 4
+tarball=$1 openblas=$2 build=$3
+shift 3
+package_tools=$(dirname "$0")/../package
 name=$(basename "$tarball" .tar.gz)
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
@@ -24,25 +28,12 @@ fail() {
 
 is_elf() { [[ ! -L $1 ]] && cmp -s -n 4 "$1" <(printf '\177ELF'); }
 
-add_notice() {
-  local path owner
-  path=$(realpath "$1")
-  # Debian may know the file by either of its paths.
-  owner=$({ dpkg-query -S "$path" || dpkg-query -S "${path#/usr}"; } 2>/dev/null | cut -d: -f1) || true
-  if [[ -n $owner && -f /usr/share/doc/$owner/copyright ]]; then
-    cp "/usr/share/doc/$owner/copyright" "$notices/$owner.txt"
-    echo "$2 is from $owner $(dpkg-query -W -f '${Version}\n' "$owner" | head -n 1)" >>"$notices/ORIGINS.txt"
-  else
-    echo "bundle: no licence was found for $1; add it before you pass the bundle on" >&2
-  fi
-}
-
 # add_library PATH NAME
 add_library() {
   [[ ! -e $bundled/$2 ]] || return 0
   is_elf "$(realpath -m "$1")" || fail "$1 is missing, or not a library"
   install -m 644 "$1" "$bundled/$2"
-  add_notice "$1" "$2"
+  "$package_tools/notice.sh" "$notices" "$1" "$2"
   add_needs "$1" "$bundled/$2"
 }
 
@@ -65,13 +56,13 @@ point_to_bundled() {
 
 command -v patchelf >/dev/null || fail "patchelf is not installed"
 mkdir -p "$bundled" "$notices"
-tar -C "$build" -cf - "$@" | tar -C "$root" -xf -
-cp "$(dirname "$0")/../../LICENSE" "$notices/shunt.txt"
+"$package_tools/stage.sh" "$root" "$notices" "$build" "$@"
+install -m 644 "$(dirname "$0")/../../LICENSE" "$notices/shunt.txt"
 for file in "$@"; do
   if is_elf "$build/$file"; then add_needs "$build/$file" "$root/$file"; fi
 done
 add_library "$openblas" libopenblas.so.0
-add_library "$hwloc" libhwloc.so.15
+for library in "${opened_libraries[@]}"; do add_library "$(g++ -print-file-name="$library")" "$library"; done
 point_to_bundled "$root/lib/shunt/private/engine.so"
 
 glibc=$(find "$root" -type f -exec objdump -p {} + 2>/dev/null | grep -o 'GLIBC_[0-9.]*[0-9]' | sort -V | tail -n 1) || true
