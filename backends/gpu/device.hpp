@@ -103,12 +103,14 @@ struct OpenReply {
   Status status;
   Device* device = nullptr;
   CardFacts facts;
+  const char* blas_path = nullptr;
+  std::array<int, 3> blas_version{};
 };
 
 using OpenDevice = void(const OpenRequest*, OpenReply*) noexcept;
 
 inline constexpr const char* module_file = "cublas.so";
 // The number changes with this file, so that a module left from another build is refused.
-inline constexpr const char* module_entry = "shunt_open_device_2";
+inline constexpr const char* module_entry = "shunt_open_device_3";
 
 }  // namespace shunt::gpu

@@ -69,6 +69,10 @@ class GpuBackend final : public Backend, public Keeper, public sparse::SparseBac
 
   double load_cost_ns() const override { return start_up_ns; }
 
+  Origin origin() const override {
+    return ready() ? origin_ : Origin{request_.path.empty() ? module_ : request_.path, {}};
+  }
+
   bool keeps(const Call& call) const noexcept override {
     return ready() && !is_empty(call) && can_stay(*card_, call);
   }
@@ -143,6 +147,9 @@ class GpuBackend final : public Backend, public Keeper, public sparse::SparseBac
     card_.emplace(*this, request_.wanted, *reply.device,
                   std::max(limit_bytes, GpuOptions::least_memory_bytes));
     rates_ = rates_of(facts);
+    const auto [major, minor, patch] = reply.blas_version;
+    origin_ = {reply.blas_path, "cuBLAS " + std::to_string(major) + "." + std::to_string(minor) + "." +
+                                    std::to_string(patch) + " on " + facts.name.data()};
     log(LogLevel::info, "GPU %d of %d is %s, and Shunt takes up to %zu of its %zu MiB", facts.ordinal,
         facts.cards, facts.name.data(), limit_bytes >> 20, facts.memory_bytes >> 20);
     return problem_with_product();
@@ -172,6 +179,7 @@ class GpuBackend final : public Backend, public Keeper, public sparse::SparseBac
 
   BackendRequest request_;
   std::string module_;
+  Origin origin_;
   std::optional<Card> card_;
   Rates rates_;
   std::array<Balance, 4> balances_;  // by precision

@@ -1,5 +1,7 @@
 #include "backends/xsmm/xsmm_backend.hpp"
 
+#include <libxsmm_version.h>
+
 #include <array>
 #include <cstring>
 
@@ -84,6 +86,8 @@ class XsmmBackend final : public Backend {
   }
 
   double load_cost_ns() const override { return 0; }
+
+  Origin origin() const override { return {{}, "libxsmm " LIBXSMM_CONFIG_VERSION}; }
 
   bool repeats_bits(const Plan& /*plan*/, const Call& call) const override { return is_tiny(call); }
 

@@ -82,6 +82,15 @@ Blas::Blas(const std::string& place, bool tf32)
   add("zher2k", SHUNT_FIND(library, cublasZher2k));
 }
 
+std::array<int, 3> Blas::version() const {
+  const auto part = [&](libraryPropertyType property) {
+    int value = 0;
+    require(cublasGetProperty(property, &value), "starting cuBLAS");
+    return value;
+  };
+  return {part(MAJOR_VERSION), part(MINOR_VERSION), part(PATCH_LEVEL)};
+}
+
 void Blas::prepare(cublasHandle_t& handle, cudaStream_t stream) const {
   if (handle == nullptr) {
     cublasHandle_t created = nullptr;

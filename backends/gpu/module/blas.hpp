@@ -26,6 +26,9 @@ class Blas {
  public:
   Blas(const std::string& place, bool tf32);
 
+  const char* path() const { return library.path(); }
+  std::array<int, 3> version() const;
+
   // Creates `handle` if it is null, and sets it to work on `stream`. A handle for each stream makes cuBLAS
   // give the same bits whatever the other streams do.
   void prepare(cublasHandle_t& handle, cudaStream_t stream) const;
@@ -42,6 +45,7 @@ class Blas {
   SHUNT_IMPORT(cublasSetStream);
   SHUNT_IMPORT(cublasSetMathMode);
   SHUNT_IMPORT(cublasGetStatusString);
+  SHUNT_IMPORT(cublasGetProperty);
 
   bool tf32_;
   std::map<std::string_view, std::function<cublasStatus_t(cublasHandle_t, const Call&)>> kernels_;

@@ -37,6 +37,8 @@ class CudaDevice final : public Device {
     return facts;
   }
 
+  const Blas& blas() const { return *blas_; }
+
   Status enter(int& saved) noexcept override {
     return attempt([&] {
       saved = push();
@@ -130,12 +132,14 @@ class CudaDevice final : public Device {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] OpenDevice shunt_open_device_2;
+extern "C" [[gnu::visibility("default")]] OpenDevice shunt_open_device_3;
 
-void shunt_open_device_2(const OpenRequest* request, OpenReply* reply) noexcept {
+void shunt_open_device_3(const OpenRequest* request, OpenReply* reply) noexcept {
   reply->status = attempt([&] {
     auto device = std::make_unique<CudaDevice>(*request);
     reply->facts = device->start(*request);
+    reply->blas_path = device->blas().path();
+    reply->blas_version = device->blas().version();
     reply->device = device.release();
   });
 }

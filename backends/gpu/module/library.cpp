@@ -1,6 +1,7 @@
 #include "backends/gpu/module/library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/stat.h>
 
 #include <cstdlib>
@@ -63,6 +64,11 @@ Library Library::of_driver(const std::string& place) {
   const std::string file = "libcuda.so.1";
   const std::string path = place.empty() ? "" : file_in(place, file);
   return {path.empty() ? file : path, "no NVIDIA driver"};
+}
+
+const char* Library::path() const {
+  const link_map* object = nullptr;
+  return dlinfo(handle_, RTLD_DI_LINKMAP, &object) == 0 ? object->l_name : "";
 }
 
 void* Library::symbol(const char* name) const {

@@ -23,6 +23,9 @@ class Library {
   // The system's, unless `place` has one.
   static Library of_driver(const std::string& place);
 
+  // As the loader found it.
+  const char* path() const;
+
   template <class Function>
   Function* find(const char* name) const {
     return reinterpret_cast<Function*>(symbol(name));

@@ -199,6 +199,13 @@ TEST_F(GpuModule, TakesAFolderALibraryInItOrAToolkit) {
   }
 }
 
+TEST_F(GpuModule, TellsOfItsLibraryAndCardOnceLoaded) {
+  EXPECT_EQ(unloaded()->origin().version, "");
+  start();
+  EXPECT_EQ(gpu->origin().version, "cuBLAS 7.8.9 on Test Double");
+  EXPECT_EQ(fs::path(gpu->origin().path).parent_path(), double_folder());
+}
+
 TEST_F(GpuModule, NamesWhatIsMissing) {
   const TempDir folder;
   fs::create_symlink(double_folder() + "/libcuda.so.1", folder / "libcuda.so.1");
