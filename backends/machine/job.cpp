@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "backends/machine/budget.hpp"
 #include "backends/system/file.hpp"
 #include "backends/system/text.hpp"
 
@@ -51,19 +52,21 @@ std::optional<int> cgroup_cores(const std::string& root) {
   return least;
 }
 
-int usable_cores() {
+CoreLimits core_limits() {
   cpu_set_t mask;
-  if (sched_getaffinity(getpid(), sizeof mask, &mask) != 0) return 1;
-  int cores = std::min(CPU_COUNT(&mask), cgroup_cores("").value_or(most_threads));
+  if (sched_getaffinity(getpid(), sizeof mask, &mask) != 0) return {};
+  CoreLimits limits{.affinity = CPU_COUNT(&mask), .quota = cgroup_cores("")};
   const int local_ranks = mpi_place().local_ranks;
   if (local_ranks > 1) {
     // A bound rank's mask is already its share. Unbound ranks divide their launcher's mask.
     cpu_set_t launcher;
-    const int shared =
-        sched_getaffinity(getppid(), sizeof launcher, &launcher) == 0 ? CPU_COUNT(&launcher) : cores;
-    cores = std::min(cores, std::min(shared, cgroup_cores("").value_or(most_threads)) / local_ranks);
+    const int shared = sched_getaffinity(getppid(), sizeof launcher, &launcher) == 0 ? CPU_COUNT(&launcher)
+                                                                                     : limits.affinity;
+    limits.rank_share = std::max(std::min(shared, limits.quota.value_or(most_threads)) / local_ranks, 1);
   }
-  return std::max(cores, 1);
+  return limits;
 }
+
+int usable_cores() { return core_limits().least(); }
 
 }  // namespace shunt

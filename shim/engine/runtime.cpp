@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "backends/machine/budget.hpp"
 #include "backends/machine/cpu.hpp"
-#include "backends/machine/job.hpp"
 #include "backends/machine/load.hpp"
 #include "backends/pool/pool.hpp"
 #include "backends/system/text.hpp"
@@ -83,9 +83,8 @@ Situation Runtime::situation(const Host& host, bool adapts) const {
   return {.host = host.vendor,
           .host_build = host.build,
           .host_threads = host.is_serial ? 1 : offered,
-          .threads = in_team      ? 1
-                     : chosen > 0 ? chosen
-                                  : std::min({offered, cores_, adapts ? spare_cores() : cores_})};
+          .threads =
+              in_team ? 1 : thread_budget(chosen, asked, adapts ? std::min(cores_, spare_cores()) : cores_)};
 }
 
 shunt_status Runtime::set_policy(const char* text) noexcept {

@@ -2,6 +2,7 @@
 
 #include "backends/library/build_id.hpp"
 #include "backends/machine/asked_threads.hpp"
+#include "backends/machine/budget.hpp"
 #include "tools/command/failure.hpp"
 
 namespace shunt::tools {
@@ -36,9 +37,7 @@ Setup::Setup(const SetupOptions& options) : environment_(shunt_settings(options.
   export_variables(environment_);
   settings_ = settings_from_environment();
   host_ = host_of(options, environment_);
-  const int asked = threads_asked_by_environment();
-  const int threads =
-      settings_.threads > 0 ? settings_.threads : std::min(asked > 0 ? asked : most_threads, usable_cores());
+  const int threads = thread_budget(settings_.threads, threads_asked_by_environment(), usable_cores());
   const Vendor vendor = vendor_of(host_);
   const bool is_serial =
       vendor == Vendor::reference || host_.libraries.back().find("-serial/") != std::string::npos;

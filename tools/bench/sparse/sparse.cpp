@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/machine/asked_threads.hpp"
+#include "backends/machine/budget.hpp"
 #include "backends/sparse/profile.hpp"
 #include "backends/system/text.hpp"
 #include "policy/settings/settings.hpp"
@@ -69,9 +70,8 @@ Conditions conditions_in(const BenchOptions& options) {
   for (const Variable& variable : variables()) {
     if (environment.contains(variable.name)) apply(variable, environment.at(variable.name), settings);
   }
-  const int asked = threads_asked_by_environment();
-  const int by_default = std::min(asked > 0 ? asked : most_threads, usable_cores());
-  return {options.pace, settings.threads > 0 ? settings.threads : by_default, environment};
+  return {options.pace, thread_budget(settings.threads, threads_asked_by_environment(), usable_cores()),
+          environment};
 }
 
 void print_profile(const Meeting& meeting) {
