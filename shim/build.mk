@@ -40,14 +40,15 @@ $(BUILD)/obj/shim/front/drop_in.o $(BUILD)/obj/shim/front/preload.o: shim/front/
 LINT_FLAGS += -DSHUNT_IS_DROP_IN=true
 
 # $(call link_front,SONAME)
-link_front = mkdir -p $(@D) && echo "  LD  $@" && $(LINK_LIBC_ONLY) -Wl,-soname,$(1) -Wl,--no-as-needed $^ -o $@
+link_front = mkdir -p $(@D) && echo "  LD  $@" && $(LINK_LIBC_ONLY) -Wl,-soname,$(1) -Wl,--no-as-needed \
+  $(filter-out %.map,$^) -o $@
 FRONT_OBJECTS := $(LIBC_ONLY_OBJECTS) $(call objects_of,shim/front/sparse_api.cpp)
 DROP_IN_OBJECTS := $(BUILD)/obj/shim/front/drop_in.o $(FRONT_OBJECTS)
 
 PRELOAD_OBJECTS := $(BUILD)/obj/generated/preload.o $(BUILD)/obj/shim/front/preload.o $(FRONT_OBJECTS) \
   $(call objects_of,$(LOOP_FRONT))
-$(BUILD)/lib/libshunt.so.1: $(PRELOAD_OBJECTS)
-	@$(call link_front,$(@F))
+$(BUILD)/lib/libshunt.so.1: $(PRELOAD_OBJECTS) shim/front/renamed.map
+	@$(call link_front,$(@F)) -Wl,--version-script=shim/front/renamed.map
 
 # The drop-ins need each other, so that the real liblapack.so.3 cannot take its name first. An empty library
 # stands for the other one at link time.

@@ -11,12 +11,12 @@ template <size_t, class T>
 using Repeat = T;
 
 template <Arg arg>
-[[gnu::always_inline]] inline const void* address_of(const Call& call, int32_t& narrowed) {
+[[gnu::always_inline]] inline const void* address_of(const Call& call, int64_t& copy) {
   if constexpr (is_flag(arg)) {
     return &flag_field(call, arg);
   } else if constexpr (is_integer(arg)) {
-    narrowed = static_cast<int32_t>(integer_field(call, arg));
-    return &narrowed;
+    copy = integer_field(call, arg);
+    return &copy;
   } else if constexpr (is_scalar(arg)) {
     return scalar_field(call, arg);
   } else {
@@ -24,14 +24,14 @@ template <Arg arg>
   }
 }
 
-// Each flag `F` has a hidden string length of 1.
+// Each flag `F` has a hidden string length of 1. A library with 32-bit integers reads the first half of each.
 template <size_t R, size_t... I, size_t... F>
 void call_routine(void* function, const Call& call, std::index_sequence<I...>, std::index_sequence<F...>) {
   using Value = std::conditional_t<routines[R].operation->returns == Returns::index, int32_t, Result<R>>;
   const auto typed = reinterpret_cast<Value (*)(Repeat<I, const void*>..., Repeat<F, size_t>...)>(function);
-  int32_t narrowed[sizeof...(I)];
+  int64_t integers[sizeof...(I)];
   const auto invoke = [&] {
-    return typed(address_of<routines[R].operation->args[I]>(call, narrowed[I])..., Repeat<F, size_t>{1}...);
+    return typed(address_of<routines[R].operation->args[I]>(call, integers[I])..., Repeat<F, size_t>{1}...);
   };
   if constexpr (std::is_void_v<Value>) {
     invoke();

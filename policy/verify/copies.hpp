@@ -63,8 +63,8 @@ struct Copies {
       std::memcpy(&info, call.lapack->info, sizeof info);
   }
 
-  // Makes the call on these copies.
-  void run(Call call, const Places& places, void* function) {
+  // Makes the call on these copies. `wide` says that the function has 64-bit integers.
+  void run(Call call, const Places& places, void* function, bool wide) {
     const Signature& args = call.operation().args;
     const std::array operands{&call.a, &call.b, &call.c};
     for (size_t i = 0; i < operands.size(); ++i) {
@@ -78,15 +78,18 @@ struct Copies {
     if (call.operation().level != Level::lapack) return call_fortran(function, call);
     LapackArguments more = *call.lapack;
     std::vector<T> work((more.work.size + 1) * places[0].parts), rwork(more.rwork.size + 1);
-    std::vector<int32_t> iwork(more.iwork.size + 1);
-    more = {pivots.data(),
+    std::vector<int64_t> iwork(more.iwork.size + 1), wide_pivots(pivots.begin(), pivots.end());
+    int64_t any_info = 0;
+    more = {wide ? static_cast<void*>(wide_pivots.data()) : pivots.data(),
             arrays[3].data(),
             {work.data(), more.work.size},
             {rwork.data(), more.rwork.size},
             {iwork.data(), more.iwork.size},
-            &info};
+            &any_info};
     call.lapack = &more;
     call_fortran(function, call);
+    info = static_cast<int32_t>(any_info);
+    if (wide) std::ranges::copy(wide_pivots, pivots.begin());
   }
 
   void put_back(const Call& call, const Places& places) const {

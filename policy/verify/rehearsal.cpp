@@ -19,9 +19,10 @@ constexpr double allowed_over_movement = 16;
 template <class T>
 class RehearsalIn final : public Rehearsal {
  public:
-  RehearsalIn(const Call& call, void* host_function, FloatState modes)
+  RehearsalIn(const Call& call, void* host_function, FloatState modes, bool wide)
       : call_(call),
         function_(host_function),
+        wide_(wide),
         modes_(modes),
         places_(places_of(call)),
         inputs_(call, places_, false) {
@@ -105,7 +106,7 @@ class RehearsalIn final : public Rehearsal {
   void run_by_host(Copies<T>& copies) const {
     const FloatState own = FloatState::current();
     modes_.quiet().install();
-    copies.run(call_, places_, function_);
+    copies.run(call_, places_, function_, wide_);
     own.install();
   }
 
@@ -147,6 +148,7 @@ class RehearsalIn final : public Rehearsal {
 
   Call call_;
   void* function_;
+  bool wide_;
   FloatState modes_;
   Places places_;
   Copies<T> inputs_;
@@ -159,9 +161,10 @@ bool can_rehearse(const Routine& routine) {
   return !is_stage(routine) && routine.operation->freedom != Freedom::none;
 }
 
-std::unique_ptr<Rehearsal> Rehearsal::of(const Call& call, void* host_function, FloatState modes) {
-  if (is_single(call.precision())) return std::make_unique<RehearsalIn<float>>(call, host_function, modes);
-  return std::make_unique<RehearsalIn<double>>(call, host_function, modes);
+std::unique_ptr<Rehearsal> Rehearsal::of(const Call& call, void* host_function, FloatState modes, bool wide) {
+  if (is_single(call.precision()))
+    return std::make_unique<RehearsalIn<float>>(call, host_function, modes, wide);
+  return std::make_unique<RehearsalIn<double>>(call, host_function, modes, wide);
 }
 
 }  // namespace shunt

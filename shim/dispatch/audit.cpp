@@ -53,7 +53,8 @@ Audit* begin_audit(ThreadState& thread, const Slot& slot, const Request& request
       if (!is_drawn(runtime->verified_share())) return;
       void* function = fortran_function(binding, request.symbol, *request.call->routine);
       if (function != nullptr || is_of_loop(request.symbol))
-        audit = new Audit{plan, request.call, Rehearsal::of(*request.call, function, modes)};
+        audit =
+            new Audit{plan, request.call, Rehearsal::of(*request.call, function, modes, slot.host->is_wide)};
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // Without memory for the copies, the call goes unchecked.
     }

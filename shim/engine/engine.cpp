@@ -12,8 +12,9 @@
 namespace shunt {
 namespace {
 
-void* target(const char* name) noexcept {
-  for (const auto find : {fortran_entry, cblas_entry, forwarded_entry, handler_entry, sparse_entry}) {
+void* target(const char* name, const void* site) noexcept {
+  if (void* entry = routine_entry(name, site)) return entry;
+  for (const auto find : {handler_entry, sparse_entry}) {
     if (void* entry = find(name)) return entry;
   }
   if (void* entry = batch_entry(name, serve_batch)) return entry;

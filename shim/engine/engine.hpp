@@ -9,8 +9,8 @@ namespace shunt {
 struct LoopApi;
 
 struct Engine {
-  // Where calls of an exported name go from now on.
-  void* (*target)(const char* name) noexcept;
+  // Where calls of an exported name go from now on. `site` has made the first.
+  void* (*target)(const char* name, const void* site) noexcept;
   // Writes the report, if one was asked for. Only the first call does.
   void (*finish)() noexcept;
   // As for pthread_atfork.

@@ -23,23 +23,31 @@ constexpr char upper_case(char letter) { return static_cast<char>(letter & ~0x20
   }
 }
 
+inline constexpr int32_t cblas_row_major = 101, cblas_column_major = 102;
+
+constexpr bool has_layout(const Routine& routine, Abi abi) {
+  return abi == Abi::cblas && routine.operation->level != Level::blas1;
+}
+
+// Whether an argument comes in a floating-point register.
+constexpr bool is_real_value(const Routine& routine, Abi abi, Arg arg) {
+  return abi == Abi::cblas && is_scalar(arg) && (arg >= Arg::real_alpha || !is_complex(routine.precision));
+}
+
 // The parameters of routine `R` in one ABI.
 template <size_t R, Abi abi>
 struct Parameters {
   static constexpr const Routine& routine = routines[R];
   static constexpr const Operation& operation = *routine.operation;
   static constexpr Symbol symbol = symbol_of(routine, abi);
-  static constexpr size_t first =
-      abi == Abi::cblas && operation.level != Level::blas1 ? 1 : 0;  // after the layout
+  static constexpr size_t first = has_layout(routine, abi) ? 1 : 0;
   static constexpr size_t count = first + operation.args.size() + (symbol.sub ? 1 : 0);
 
   static constexpr Arg role(size_t i) {
     return i < first ? Arg::job : i - first < operation.args.size() ? operation.args[i - first] : Arg::result;
   }
 
-  static constexpr bool is_real_value(Arg arg) {
-    return abi == Abi::cblas && is_scalar(arg) && (arg >= Arg::real_alpha || !is_complex(routine.precision));
-  }
+  static constexpr bool is_real_value(Arg arg) { return shunt::is_real_value(routine, abi, arg); }
 
   // Whether parameter `i` is an option or an integer, and how many such stand before it.
   static constexpr bool is_discrete(size_t i) { return role(i) <= Arg::liwork; }
@@ -66,7 +74,7 @@ struct Parameters {
   }
 };
 
-// Integers are read as 32 bits. For a host with wider ones, that serves only the report.
+// Integers are read as 32 bits. A call with wider ones finds no slot, and the slow path hands it on.
 template <size_t R, Abi abi>
 struct Arguments {
   using Form = Parameters<R, abi>;
@@ -104,10 +112,10 @@ struct Arguments {
   template <size_t I, class Value>
   [[gnu::always_inline]] void take(Value value) {
     constexpr Arg arg = Form::role(I);
-    constexpr int32_t row_major = 101, column_major = 102;
     if constexpr (I < Form::first) {
-      bad.row_major = static_cast<int32_t>(value) == row_major;
-      if (!bad.row_major && static_cast<int32_t>(value) != column_major) bad.position = BadArgument::layout;
+      bad.row_major = static_cast<int32_t>(value) == cblas_row_major;
+      if (!bad.row_major && static_cast<int32_t>(value) != cblas_column_major)
+        bad.position = BadArgument::layout;
     } else if constexpr (is_flag(arg)) {
       const int32_t option = Form::template discrete_value<I>(value);
       flag_field(call, arg) =

@@ -3,8 +3,8 @@
 
 namespace shunt {
 
-void* cblas_entry(const char* name) {
-  return find_entry<Abi::cblas>(name, []<size_t R>() -> void* {
+void* cblas_entry(const Routine& routine) {
+  return find_entry(routine, []<size_t R>() -> void* {
     if constexpr (has_entry(routines[R], Abi::cblas)) {
       return reinterpret_cast<void*>(&Entry<R, Abi::cblas>::template enter<>);
     } else {

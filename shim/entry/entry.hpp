@@ -9,6 +9,7 @@
 #include "shim/arch/registers.hpp"
 #include "shim/dispatch/request.hpp"
 #include "shim/entry/arguments.hpp"
+#include "shim/entry/numbered.hpp"
 
 namespace shunt {
 
@@ -34,6 +35,25 @@ namespace shunt {
     key.tag |= tag::merged;
   }
   return key;
+}
+
+// Whether the slot's host makes no calls of its own. A repeat jumps to it without a frame.
+[[gnu::always_inline]] inline bool is_leaf(const Slot& slot, Abi abi, Level level) {
+  return abi == Abi::fortran ? level != Level::lapack
+                             : slot.host != nullptr && slot.host->vendor == Vendor::openblas;
+}
+
+// Runs a valid call by the plan of the slot that has counted it, or takes that count back.
+[[gnu::always_inline]] inline bool run_counted(ThreadState& thread, Slot& slot, const Call& call) {
+  const bool ordinary = is_ordinary(call);
+  thread.in_plan.store(true, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  const bool forking = (switches.tag.load(std::memory_order_relaxed) & tag::forking) != 0;
+  const bool done = ordinary && !forking && slot.plan->run(*slot.plan, call, slot.memo);
+  thread.in_plan.store(false, std::memory_order_release);
+  if (!done) [[unlikely]]
+    slot.count(-1);
+  return done;
 }
 
 // The arguments that are not floating-point values.
@@ -137,13 +157,10 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     return thread->repeating = slot;
   }
 
-  // A repeat jumps to the host without a frame, so only to one that makes no calls of its own.
   [[gnu::always_inline]] static void allow_repeats(ThreadState& thread, Slot& slot, const Frame& frame,
                                                    Type<I>... values) {
     const bool planned = slot.plan != &host_plan;
-    const bool is_leaf = abi == Abi::fortran ? Form::operation.level != Level::lapack
-                                             : slot.host != nullptr && slot.host->vendor == Vendor::openblas;
-    if (!planned && !is_leaf) return;
+    if (!planned && !is_leaf(slot, abi, Form::operation.level)) return;
     slot.repeat.tag = own_tag | (frame.in_context({}).tag & ~tag::forking);
     slot.repeat.next = planned ? reinterpret_cast<void*>(has_short_way(slot) ? run_contiguous : run_again)
                                : slot.host_function;
@@ -158,16 +175,8 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     Arguments<R, abi> arguments(std::index_sequence<I...>{}, values...);
     Stored result;
     expect_result(arguments.call, result);
-    const bool ordinary = is_ordinary(arguments.call);
-    thread.in_plan.store(true, std::memory_order_relaxed);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    const bool forking = (switches.tag.load(std::memory_order_relaxed) & tag::forking) != 0;
-    const bool done = ordinary && !forking && slot.plan->run(*slot.plan, arguments.call, slot.memo);
-    thread.in_plan.store(false, std::memory_order_release);
-    if (!done) [[unlikely]] {
-      slot.count(-1);
+    if (!run_counted(thread, slot, arguments.call)) [[unlikely]]
       return dispatch_slowly(values..., slot.key.site);
-    }
     if constexpr (&Form::operation == &op::gemm && !is_complex(Form::routine.precision)) {
       slot.repeat.shortcut = slot.memo.shortcut;
       constexpr Precision precision = Form::routine.precision;
@@ -250,6 +259,11 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
   }
 
   [[gnu::noinline, gnu::cold]] static Value dispatch_slowly(Type<I>... values, const void* site) {
+    if (convention_at(site, Form::symbol).is_wide) {
+      void* wide = numbered_entry(Form::symbol.id, Naming::plain);
+      return reinterpret_cast<Value (*)(Type<I>..., decltype(F)..., const void*)>(wide)(values...,
+                                                                                        (F * 0 + 1)..., site);
+    }
     Arguments<R, abi> arguments(std::index_sequence<I...>{}, values...);
     arguments.check();
     Stored result{};
@@ -270,19 +284,14 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
   }
 };
 
-// The entry point of that name among those of `abi`. `address.operator()<R>()` gives routine R's.
-template <Abi abi, class Address>
-void* find_entry(const char* name, Address address) {
+// `address.operator()<R>()` gives the entry point of routine R.
+template <class Address>
+void* find_entry(const Routine& routine, Address address) {
   const auto entries = [&]<size_t... R>(std::index_sequence<R...>) {
     return std::array<void*, routine_count>{address.template operator()<R>()...};
   }
   (std::make_index_sequence<routine_count>{});
-  for (const Routine& routine : routines) {
-    // The test of the plain name is only there to be quick.
-    if (std::strstr(name, routine.name.data()) == nullptr) continue;
-    if (std::strcmp(symbol_of(routine, abi).name().data(), name) == 0) return entries[routine.index];
-  }
-  return nullptr;
+  return entries[routine.index];
 }
 
 }  // namespace shunt

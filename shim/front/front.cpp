@@ -118,7 +118,7 @@ extern "C" void* shunt_bind(std::atomic<void*>* target, const char* name, const 
   void* function = nullptr;
   unnoticed([&] {
     if (const Engine* opened = open_engine()) {
-      *target = function = opened->target(name);
+      *target = function = opened->target(name, site);
       return;
     }
     announce(front);

@@ -20,7 +20,8 @@ namespace {
 
 struct KnownHost {
   const link_map* object;
-  bool has_plain_integers;
+  Naming naming;
+  IntegerWidth width;
   Host host;
 };
 
@@ -28,7 +29,9 @@ struct KnownBinding {
   const link_map* caller;
   size_t caller_name_hash;  // since an object that is unloaded can leave its place to another
   uint16_t symbol;
+  Naming naming;
   Binding binding;
+  Convention convention;
 };
 
 GrowingList<KnownHost> hosts;
@@ -59,21 +62,32 @@ Host describe(const SymbolLookup& find) {
   return host;
 }
 
-const Host* host_of(const link_map* object) {
-  const KnownHost* known = hosts.find([&](const KnownHost& each) { return each.object == object; });
-  if (known == nullptr) {
-    const SymbolLookup find = [object](const char* name) { return symbol_behind_fronts(object, name); };
-    probing = true;
-    const bool plain = probe_integer_width(find) == IntegerWidth::bits32;
-    probing = false;
-    Host host = describe(find);
-    host.build = build_id_of(object->l_name);
-    known = hosts.add(KnownHost{object, plain, host});
-    guard_forks();
-    log(LogLevel::info, "host %s%s", object->l_name,
-        plain ? "" : " is only forwarded to: its integers are not 32-bit");
-  }
-  return known != nullptr && known->has_plain_integers ? &known->host : nullptr;
+// `naming` is `plain` for either width. Null without memory.
+const KnownHost* host_of(const link_map* object, Naming naming) {
+  const KnownHost* known =
+      hosts.find([&](const KnownHost& each) { return each.object == object && each.naming == naming; });
+  if (known != nullptr) return known;
+  const SymbolLookup find_routine = [=](const char* name) {
+    return symbol_behind_fronts(object, renamed(name, naming).data());
+  };
+  // MKL has its routines under two names, and the rest under one.
+  const SymbolLookup find = [&](const char* name) {
+    void* symbol = find_routine(name);
+    return symbol != nullptr || !is_renamed(naming) ? symbol : symbol_behind_fronts(object, name);
+  };
+  probing = true;
+  const IntegerWidth width = probe_integer_width(find_routine);
+  probing = false;
+  Host host = describe(find);
+  host.build = build_id_of(object->l_name);
+  host.is_wide = width == IntegerWidth::bits64;
+  known = hosts.add(KnownHost{object, naming, width, host});
+  guard_forks();
+  log(LogLevel::info, "host %s%s", object->l_name,
+      width == IntegerWidth::unknown ? " is only forwarded to: the width of its integers is not known"
+      : host.is_wide                 ? ", with 64-bit integers"
+                                     : "");
+  return known;
 }
 
 const Host* loop_host(const link_map* caller) {
@@ -85,24 +99,74 @@ const Host* loop_host(const link_map* caller) {
   return &host;
 }
 
+KnownBinding resolve(const link_map* caller, const Symbol& symbol) {
+  const size_t name_hash = std::hash<std::string_view>{}(caller != nullptr ? caller->l_name : "");
+  GrowingList<KnownBinding>& list = bindings[(name_hash + symbol.id) % bindings.size()];
+  const KnownBinding* known = list.find([&](const KnownBinding& each) {
+    return each.symbol == symbol.id && each.naming == symbol.naming && each.caller == caller &&
+           each.caller_name_hash == name_hash;
+  });
+  if (known != nullptr) return *known;
+
+  void* function = find_loaded_host(symbol.name().data(), caller);
+  // A weak reference finds a renamed routine in the preload alone. The system's plain one stands in, if it is
+  // known which arguments are integers.
+  Symbol served = symbol;
+  if (!is_renamed(symbol.naming) ||
+      (function == nullptr && (!is_wide(symbol.naming) || symbol.id < first_forwarded_id)))
+    served.naming = Naming::plain;
+  if (function == nullptr) function = find_host_of_drop_in(served.name().data());
+  KnownBinding found{caller, name_hash, symbol.id, symbol.naming, {function, nullptr}, {}};
+  found.convention.is_wide = is_wide(symbol.naming);
+  if (probing) return found;
+
+  const KnownHost* host = host_of(object_at(function), served.naming);
+  if (host != nullptr && host->width != IntegerWidth::unknown) {
+    found.convention.is_wide = host->host.is_wide;
+    found.convention.is_narrowed = is_renamed(symbol.naming) && served.naming != symbol.naming &&
+                                   is_wide(symbol.naming) && !host->host.is_wide;
+    if (host->host.is_wide == is_wide(symbol.naming) || found.convention.is_narrowed)
+      found.binding.host = &host->host;
+  }
+  find_openmp_runtime(caller);
+  list.add(found);
+  return found;
+}
+
+// Each is a site, a symbol and its family, and then the three answers as bits.
+std::array<std::atomic<uint64_t>, 1024> conventions;
+
+[[gnu::noinline]] uint64_t find_convention(const void* site, const Symbol& symbol) {
+  uint64_t answers = 0;
+  between_forks([&] {
+    const KnownBinding known = resolve(object_at(site), symbol);
+    const bool returns_complex = symbol.abi == Abi::fortran && symbol.id < first_forwarded_id &&
+                                 is_complex_dot(routines[symbol.id / 2]);
+    answers = (known.convention.is_wide ? 1 : 0) | (known.convention.is_narrowed ? 4 : 0) |
+              (returns_complex && probe_hidden_result(known.binding.function) ? 2 : 0);
+  });
+  return answers;
+}
+
 }  // namespace
 
 Binding bind(const void* site, const Symbol& symbol) noexcept {
   const link_map* caller = object_at(site);
-  if (is_of_loop(symbol)) return {nullptr, loop_host(caller)};
-  const size_t name_hash = std::hash<std::string_view>{}(caller != nullptr ? caller->l_name : "");
-  GrowingList<KnownBinding>& list = bindings[(name_hash + symbol.id) % bindings.size()];
-  const KnownBinding* known = list.find([&](const KnownBinding& each) {
-    return each.symbol == symbol.id && each.caller == caller && each.caller_name_hash == name_hash;
-  });
-  if (known != nullptr) return known->binding;
+  return is_of_loop(symbol) ? Binding{nullptr, loop_host(caller)} : resolve(caller, symbol).binding;
+}
 
-  void* function = find_host(symbol.name().data(), caller);
-  if (probing) return {function, nullptr};
-  const Binding binding{function, host_of(object_at(function))};
-  find_openmp_runtime(caller);
-  list.add(KnownBinding{caller, name_hash, symbol.id, binding});
-  return binding;
+Convention convention_at(const void* site, const Symbol& symbol) noexcept {
+  constexpr int answer_bits = 3, question_bits = 14;
+  const uint64_t question = (reinterpret_cast<uintptr_t>(site) << question_bits |
+                             (symbol.id * naming_count + static_cast<size_t>(symbol.naming)))
+                            << answer_bits;
+  std::atomic<uint64_t>& place = conventions[question * 0x9e3779b97f4a7c15 >> 54];
+  uint64_t answers = place.load(std::memory_order_relaxed) ^ question;
+  if (answers >> answer_bits != 0) [[unlikely]] {
+    answers = find_convention(site, symbol);
+    if (!probing) place.store(question | answers, std::memory_order_relaxed);
+  }
+  return {(answers & 1) != 0, (answers & 2) != 0, (answers & 4) != 0};
 }
 
 }  // namespace shunt

@@ -38,7 +38,6 @@ ForwardedRoutine describe(std::string pattern, const std::string& name, size_t i
   pattern.erase(0, settled ? 1 : 0);
   const auto* stage = std::ranges::find(stages, name, &Routine::name);
   ForwardedRoutine routine{
-      .entry_offset = 0,
       .id = static_cast<uint16_t>(id),
       .words = 0,
       .flags = {absent, absent, absent, absent},
@@ -77,16 +76,24 @@ std::vector<ForwardedRoutine> forwarded_routines(const std::string& folder) {
 
 void write_stub(const char* name) { std::printf("STUB %s\n", name); }
 
-void write_recorded_stubs(bool blas, const std::string& folder) {
+// shim/front/renamed.map explains the version.
+void write_stub(const Symbol& symbol) {
+  const SymbolName name = symbol.name();
+  write_stub(name.data());
+  if (is_renamed(symbol.naming))
+    std::printf(".symver %s, %s@SHUNT_RENAMED, remove\n", name.data(), name.data());
+}
+
+void write_recorded_stubs(bool blas, const std::string& folder, Naming naming = Naming::plain) {
   for (const Routine& routine : routines) {
     for (const Abi abi : {Abi::fortran, Abi::cblas}) {
       const bool is_blas = routine.operation->level != Level::lapack;
-      if (has_entry(routine, abi) && is_blas == blas) write_stub(symbol_of(routine, abi).name().data());
+      if (has_entry(routine, abi) && is_blas == blas) write_stub(symbol_of(routine, abi, naming));
     }
   }
   if (blas) return;
   for (const ForwardedRoutine& routine : forwarded_routines(folder)) {
-    write_stub(Symbol{routine.name.data(), routine.id}.name().data());
+    write_stub({.routine = routine.name.data(), .id = routine.id, .naming = naming});
   }
 }
 
@@ -106,6 +113,9 @@ void write_front(const std::string& kind, const std::string& folder) {
   // A drop-in stands for a BLAS, which never had these.
   if (kind == "preload") {
     for (const SparseSymbol& symbol : sparse_symbols) write_stub(symbol.name().data());
+    for (const Naming naming : renamings) {
+      for (const bool blas : {true, false}) write_recorded_stubs(blas, folder, naming);
+    }
     return;
   }
   for (const Words& line : read_list((folder + "/").append(kind).append("_auxiliary.txt"))) {
@@ -113,16 +123,22 @@ void write_front(const std::string& kind, const std::string& folder) {
   }
 }
 
+void write_label(const char* name) { std::printf(".globl %s\n.hidden %s\n%s:\n", name, name, name); }
+
 void write_engine(const std::string& folder) {
-  std::puts("#include \"forwarded.inc\"");
-  for (const ForwardedRoutine& routine : forwarded_routines(folder)) {
+  const std::vector<ForwardedRoutine> forwarded = forwarded_routines(folder);
+  const size_t entries = (first_forwarded_id + forwarded.size()) * naming_count;
+  std::printf("#include \"numbered.inc\"\nNUMBERED_ENTRIES %zu\n.section .rodata\n.balign 8\n", entries);
+  write_label("shunt_entry_count");
+  std::printf(".long %zu\n", entries);
+  write_label("shunt_forwarded_begin");
+  for (const ForwardedRoutine& routine : forwarded) {
     std::array<uint8_t, sizeof routine> bytes{};
     std::memcpy(bytes.data(), &routine, sizeof routine);
-    std::printf("FORWARDED %s", routine.name.data());
-    for (size_t i = sizeof routine.entry_offset; i < bytes.size(); ++i) std::printf(",%d", bytes.at(i));
+    for (size_t i = 0; i < bytes.size(); ++i) std::printf(i == 0 ? ".byte %d" : ",%d", bytes.at(i));
     std::puts("");
   }
-  std::puts("END_OF_FORWARDED");
+  write_label("shunt_forwarded_end");
 }
 
 }  // namespace

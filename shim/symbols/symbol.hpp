@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "backends/routine/table.hpp"
+#include "shim/symbols/naming.hpp"
 
 namespace shunt {
 
@@ -33,24 +34,26 @@ struct Symbol {
   Abi abi = Abi::fortran;
   Inside inside = Inside::planned;
   bool sub = false;  // CBLAS returns a complex value through a last argument, under a longer name
+  Naming naming = Naming::plain;
 
-  std::array<char, 40> name() const {
-    std::array<char, 40> text{};
+  SymbolName name() const {
+    SymbolName text{};
     std::snprintf(text.data(), text.size(),
                   abi == Abi::fortran ? "%s_"
                   : sub               ? "cblas_%s_sub"
                                       : "cblas_%s",
                   routine);
-    return text;
+    return is_renamed(naming) ? renamed(text.data(), naming) : text;
   }
 };
 
-constexpr Symbol symbol_of(const Routine& routine, Abi abi) {
+constexpr Symbol symbol_of(const Routine& routine, Abi abi, Naming naming = Naming::plain) {
   return {.routine = routine.name.data(),
           .id = static_cast<uint16_t>(2 * routine.index + static_cast<int>(abi)),
           .abi = abi,
           .inside = routine.operation->level == Level::lapack ? Inside::planned : Inside::forwarded,
-          .sub = abi == Abi::cblas && is_complex_dot(routine)};
+          .sub = abi == Abi::cblas && is_complex_dot(routine),
+          .naming = naming};
 }
 
 // MKL's batches: in groups, and strided.
@@ -65,7 +68,6 @@ inline constexpr int symbol_id_bits = 12;
 struct ForwardedRoutine {
   static constexpr uint8_t absent = 0xff;
 
-  int32_t entry_offset;  // from this record to the routine's entry point
   uint16_t id;
   uint8_t words;                 // arguments, hidden string lengths included
   std::array<uint8_t, 4> flags;  // these are positions among the arguments

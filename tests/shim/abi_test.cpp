@@ -7,7 +7,7 @@ namespace {
 using Abi = EachWay;
 INSTANTIATE_EACH_WAY(Abi);
 
-TEST_P(Abi, ForwardsToAHostWithWideIntegers) {
+TEST_P(Abi, PlansForAHostWithWideIntegers) {
   for (const Host& host :
        {wide_host("blas64", "lapack64"), wide_host("openblas64-pthread", "openblas64-pthread")}) {
     SCOPED_TRACE(host.blas);
@@ -18,7 +18,9 @@ TEST_P(Abi, ForwardsToAHostWithWideIntegers) {
          .env = splitting()},
         host);
     EXPECT_EQ(run.report.calls({.routine = "dgemm", .nested = false}), 6) << run.report;
-    EXPECT_THAT(run.report.backends(), ElementsAre("host"));
+    EXPECT_EQ(run.report.calls({.routine = "dgemm", .backend = "openblas", .nested = false}), 5)
+        << run.report;
+    EXPECT_GT(run.report.calls({.backend = "openblas", .nested = true}), 0) << run.report;
     EXPECT_THAT(run.report.rows, Contains(AllOf(testing::Field(&ParsedReport::Row::m, 256),
                                                 testing::Field(&ParsedReport::Row::k, 258))));
   }
@@ -28,7 +30,8 @@ TEST_P(Abi, FindsTheWidthOfAHostWithoutLapack) {
   const Recorded run = record(
       GetParam(), {.argv = steps("calls_wide", "wide-stride vectors gemm 256 256 256 1"), .env = splitting()},
       {system_library("blas64/libblas64.so.3")});
-  EXPECT_EQ(run.report.calls({.routine = "dgemm", .backend = "host"}), 2) << run.report;
+  EXPECT_EQ(run.report.calls({.routine = "dgemm", .backend = "host"}), 1) << run.report;
+  EXPECT_EQ(run.report.calls(split_gemm), 1) << run.report;
 }
 
 TEST(TwoWidths, KeepsTwoWidthsApartInOneProcess) {
@@ -40,9 +43,8 @@ TEST(TwoWidths, KeepsTwoWidthsApartInOneProcess) {
                                                                {"work", first, "256", "work", second, "256",
                                                                 "work", first, "256", "work", second, "256"}),
                                                  .env = splitting()});
-    EXPECT_EQ(run.report.calls({.routine = "dgemm", .backend = "openblas", .nested = false}), 4)
+    EXPECT_EQ(run.report.calls({.routine = "dgemm", .backend = "openblas", .nested = false}), 8)
         << run.report;
-    EXPECT_EQ(run.report.calls({.routine = "dgemm", .backend = "host", .nested = false}), 4) << run.report;
   }
 }
 

@@ -69,7 +69,9 @@ TEST(Fronts, ExportNothingButTheApi) {
     EXPECT_THAT(without(exports_of(library), known), Each(is_own)) << library;
   const auto is_sparse = testing::MatchesRegex(
       "(mkl|MKL)_(sparse_.*|SPARSE_.*|.*csr.*|.*CSR.*)|cs_.._(gaxpy|multiply)|cholmod_(l_)?s[ds]mult");
-  EXPECT_THAT(without(exports_of(preload), known), Each(AnyOf(is_own, is_sparse)));
+  for (const std::string& name : Names(known))
+    known.insert({name + "64_", "scipy_" + name, "scipy_" + name + "64_"});
+  EXPECT_THAT(without(exports_of(preload), known), Each(AnyOf(is_own, is_sparse, "SHUNT_RENAMED")));
 }
 
 TEST(Fronts, PreloadServesTheCompilerPlugin) {
@@ -82,7 +84,7 @@ TEST(Fronts, PreloadServesTheCompilerPlugin) {
 TEST(Fronts, PreloadHidesNoErrorHandlerAndTakesNoAuxiliary) {
   const Names names = exports_of(preload);
   for (const char* name : {"dgemm_", "cblas_dgemm", "dsyev_"}) EXPECT_TRUE(names.contains(name)) << name;
-  for (const char* name : {"xerbla_", "cblas_xerbla", "lsame_", "dlartg_"}) {
+  for (const char* name : {"xerbla_", "cblas_xerbla", "xerbla_64_", "scipy_xerbla_", "lsame_", "dlartg_"}) {
     EXPECT_FALSE(names.contains(name)) << name;
   }
 }
