@@ -7,6 +7,6 @@ $(POLICY_ARCHIVE): $(call objects_of,$(call sources_in,policy))
 	@rm -f $@ && $(AR) rcs $@ $^
 
 # The engine may not need the system's libfmt.
-$(call objects_of,policy/record/report_table.cpp): COMPILE_FLAGS += -DFMT_HEADER_ONLY
+$(call objects_of,policy/record/figures.cpp): COMPILE_FLAGS += -DFMT_HEADER_ONLY
 
 $(call objects_of,policy/model/model.cpp): policy/model/default.model

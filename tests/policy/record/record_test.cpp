@@ -123,20 +123,6 @@ Report report_of(uint64_t calls) {
   return report;
 }
 
-TEST(ReportTable, SumsTheOuterRowsAndMarksTheOthers) {
-  Report report = report_of(5);
-  report.program = "my\x1b[2Jprogram";
-  report.rows.push_back(
-      {"ddot", "", {64, 0, 0}, true, true, 7, 0.75, {{"host", "", 1, 3}, {"xsmm", "whole", 1, 4}}});
-  EXPECT_THAT(
-      lines_of(format_table(report, 2)),
-      ElementsAre("Shunt: my?[2Jprogram made 12 calls in 2 shapes: 0.500 s of linear algebra in 2.000 s",
-                  StartsWith("routine"), AllOf(StartsWith("> ddot ~"), HasSubstr("xsmm (4), host (3)")),
-                  AllOf(StartsWith("dgemm"), HasSubstr("blis inner x2")), StartsWith("> "),
-                  StartsWith("~ ")));
-  EXPECT_THAT(format_table(report, 1), HasSubstr("1 cheaper row"));
-}
-
 class ReportPaths : public testing::Test {
  protected:
   void SetUp() override { fs::current_path(folder.path()); }

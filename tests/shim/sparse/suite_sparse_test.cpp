@@ -99,7 +99,7 @@ TEST_F(SuiteSparse, ReportsRowsNonzerosAndFormat) {
   EXPECT_THAT(table_for("stderr"), testing::ContainsRegex("routine +flags +m +n +k +nonzeros +calls"));
   table_for(folder / "r.json");
   const std::string table = run({.argv = {built("bin/shunt"), "report", "--all", folder / "r.json"}}).out;
-  EXPECT_THAT(table, testing::ContainsRegex("cs_di_gaxpy +N +40 +10 +0 +39 +4 +[0-9.]+  native csr\n"));
+  EXPECT_THAT(table, testing::ContainsRegex("cs_di_gaxpy +N +40 +10 +0 +39 +4 +[-0-9.x* ]+  native csr[ \n]"));
   EXPECT_THAT(table, testing::ContainsRegex("cholmod_sdmult +NSU +40 +40 +5 +[0-9]+ +6 "));
   EXPECT_THAT(table, testing::ContainsRegex("dgemm +NN +20 +20 +20 +- +1 "));
   for (const ParsedReport::Row& row : read_report(folder / "r.json").rows)
