@@ -11,6 +11,7 @@
 #include "backends/system/clock.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
+#include "backends/system/watchers.hpp"
 #include "shim/batch/batch.hpp"
 #include "shim/engine/engine.hpp"
 #include "shim/front/loop_api.hpp"
@@ -41,6 +42,7 @@ constexpr Front front{SHUNT_IS_DROP_IN, look_up, private_path};
 
 std::atomic<const Engine*> attached{nullptr};
 int64_t loaded_ns = 0;
+constinit Watchers watchers;
 
 void attach() {
   std::array<char, PATH_MAX> path{"engine.so"};
@@ -53,6 +55,7 @@ void attach() {
     problem = start != nullptr ? "out of memory" : dlerror();
     if (start != nullptr) attached = start(&front, loaded_ns != 0 ? loaded_ns : now_ns());
   }
+  if (attached != nullptr) watchers.tell_of_call();
   if constexpr (!SHUNT_IS_DROP_IN) settle_loop_debt(attached != nullptr);
   if (attached == nullptr && !shunt_engine_is_missing.exchange(true)) {
     log(LogLevel::error, "calls go straight to the host library: %s: %s", path.data(), problem);
@@ -93,6 +96,7 @@ void in_child() {
 
 [[gnu::constructor]] void on_load() {
   loaded_ns = now_ns();
+  watchers.find();
   pthread_atfork(before_fork, in_parent, in_child);
 }
 
@@ -101,6 +105,7 @@ void in_child() {
   abi::__cxa_atexit(
       [](void*) {
         if (const Engine* opened = attached) opened->finish();
+        if (attached == nullptr) watchers.tell_of_end();
       },
       nullptr, nullptr);
 }
