@@ -2,20 +2,11 @@
 
 #include <algorithm>
 
-#include "backends/plan_name.hpp"
 #include "backends/registry.hpp"
 #include "backends/system/hash.hpp"
+#include "policy/choose/forcing.hpp"
 
 namespace shunt {
-namespace {
-
-bool forces(const PolicyRules& policy, std::string_view name) {
-  return backend_in(policy.general.value_or("")) == name ||
-         std::ranges::any_of(policy.overrides,
-                             [&](const PolicyRules::Override& o) { return backend_in(o.policy) == name; });
-}
-
-}  // namespace
 
 Roster::Roster(const Settings& settings) : gpu_(settings.gpu) {
   std::vector<NamedBackend> names = settings.backends.value_or(std::vector<NamedBackend>{});
