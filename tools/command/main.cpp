@@ -10,9 +10,11 @@
 #include "policy/settings/settings.hpp"
 #include "tools/bench/bench.hpp"
 #include "tools/bench/sparse/generated.hpp"
+#include "tools/command/arguments.hpp"
 #include "tools/command/failure.hpp"
 #include "tools/compile/compile.hpp"
 #include "tools/compile/scan/scan.hpp"
+#include "tools/doctor/doctor.hpp"
 #include "tools/explain/explain.hpp"
 #include "tools/launch/run.hpp"
 #include "tools/model/model.hpp"
@@ -23,27 +25,6 @@
 
 namespace shunt::tools {
 namespace {
-
-// Where the program of `shunt run` or the flags of `shunt scan` start in `argv`, and where Shunt's own
-// arguments end. What follows is kept from CLI11, which gives a meaning to words such as "[a,b]", "++" and a
-// second "--".
-struct Split {
-  int own_end, program;
-};
-
-Split split_at_program(int argc, char** argv) {
-  const std::string_view command = argc < 2 ? "" : argv[1];
-  if (command != "run" && command != "scan") return {argc, argc};
-  for (int i = 2; i < argc; ++i) {
-    const std::string_view word = argv[i];
-    if (word == "--") return {i, i + 1};
-    if (command == "scan") continue;
-    if (!word.starts_with('-')) return {i, i};
-    const bool takes_value = std::ranges::any_of(variables(), [&](const auto& v) { return word == v.flag; });
-    if (takes_value && i + 1 < argc && !std::string_view(argv[i + 1]).starts_with("--")) ++i;
-  }
-  return {argc, argc};
-}
 
 // All of them, unless `only` names some.
 void add_setting_flags(CLI::App& command, Environment& flags,
@@ -102,15 +83,37 @@ class RunFormatter : public CLI::Formatter {
   }
 };
 
-CLI::App* add_run(CLI::App& app, Environment& flags) {
+void add_run(CLI::App& app, std::function<int()>& action, char** program) {
+  const auto flags = std::make_shared<Environment>();
   CLI::App* command = app.add_subcommand("run", "Run a program with Shunt as its BLAS and LAPACK");
   command->formatter(std::make_shared<RunFormatter>());
   command->footer(
-      "Without --report or SHUNT_REPORT, a table of the program's calls goes to stderr.\n\n"
+      "Without --report or SHUNT_REPORT, a table of the program's calls goes to stderr.\n"
+      "If nothing was intercepted, one line there says so.\n\n"
       "Examples:\n  shunt run -- csdp theta3.dat-s\n  shunt run --threads 4 --report run.json -- Rscript "
       "fit.R");
-  add_setting_flags(*command, flags);
-  return command;
+  add_setting_flags(*command, *flags);
+  command->callback([&action, flags, program] {
+    if (*program == nullptr) throw UsageError("name a program, as in: shunt run -- csdp theta3.dat-s");
+    action = [=] { return run(*flags, program); };
+  });
+}
+
+void add_doctor(CLI::App& app, std::function<int()>& action) {
+  const auto options = std::make_shared<DoctorOptions>();
+  CLI::App& command = *app.add_subcommand(
+      "doctor", "Check the installation and the machine, and whether a program can be intercepted");
+  command.footer(
+      "The program is not run. The status is 1 if it cannot be intercepted, or if something is broken.\n\n"
+      "Examples:\n  shunt doctor\n  shunt doctor ./solver\n  shunt doctor --backends mkl=$CONDA_PREFIX csdp");
+  command.callback([&action, options] { action = [=] { return doctor(*options); }; });
+  command
+      .add_option_function<std::string>(
+          "PROGRAM", [options](const std::string& name) { options->program = name; },
+          "A path, or a name in PATH")
+      ->type_name("");
+  add_setting_flags(command, options->settings,
+                    {"--policy", "--backends", "--host", "--threads", "--cache", "--gpu-memory"});
 }
 
 void add_report(CLI::App& app, std::function<int()>& action) {
@@ -138,7 +141,9 @@ void add_report(CLI::App& app, std::function<int()>& action) {
   });
 }
 
-void add_bench(CLI::App& app, BenchOptions& options) {
+void add_bench(CLI::App& app, std::function<int()>& action) {
+  const auto shared = std::make_shared<BenchOptions>();
+  BenchOptions& options = *shared;
   CLI::App* command =
       app.add_subcommand("bench", "Race Shunt against other libraries, and check their results");
   command->footer(
@@ -198,20 +203,25 @@ void add_bench(CLI::App& app, BenchOptions& options) {
       ->excludes(lists)
       ->excludes(routines, pad, alpha, beta, ceiling, chart, deferred, batches, sparse);
   add_setting_flags(*command, options.settings);
+  command->callback([&action, shared] { action = [=] { return bench(*shared); }; });
 }
 
-// The step that is named sets `action`.
-CLI::App* add_schedule(CLI::App& app, std::function<int()>& action) {
+CLI::App& add_step_of(CLI::App& command, const char* name, const char* help, const char* example) {
+  return *command.add_subcommand(name, help)
+              ->footer(fmt::format("Example:\n  shunt {} {} {}", command.get_name(), name, example));
+}
+
+void add_schedule(CLI::App& app, std::function<int()>& action) {
   CLI::App* command = app.add_subcommand("schedule", "Measure, train and race the scheduler of task graphs");
   command->require_subcommand(0, 1);
   command->footer(
       "Examples:\n  shunt schedule bench\n  shunt schedule measure > runs.txt\n  shunt schedule train "
       "runs.txt > "
       "weights.inc");
-  const auto add_step = [&](const char* name, const char* help, int (*step)(const ScheduleOptions&),
-                            const ScheduleOptions& defaults) {
+  const auto add_step = [&](const char* name, const char* help, const char* example,
+                            int (*step)(const ScheduleOptions&), const ScheduleOptions& defaults) {
     const auto options = std::make_shared<ScheduleOptions>(defaults);
-    CLI::App& sub = *command->add_subcommand(name, help)->footer("");
+    CLI::App& sub = add_step_of(*command, name, help, example);
     sub.callback([&action, step, options] { action = [=] { return step(*options); }; });
     if (defaults.graphs > 0) {
       options->threads = usable_cores();
@@ -225,12 +235,12 @@ CLI::App* add_schedule(CLI::App& app, std::function<int()>& action) {
     if (defaults.simulated > 0)
       add_count(sub, "--simulated", options->simulated, 0, 100'000, "Graphs to simulate on larger machines");
   };
-  add_step("measure", "Time task graphs in both modes, and print the runs", measure_graphs, {.graphs = 1200});
-  add_step("train", "Train the network that picks the mode, and print its weights", train_network,
-           {.simulated = 4000});
-  add_step("bench", "Race the scheduler against oneTBB and OpenMP, and judge the network", bench_scheduler,
-           {.graphs = 330, .simulated = 1100});
-  return command;
+  add_step("measure", "Time task graphs in both modes, and print the runs", "--graphs 200 > runs.txt",
+           measure_graphs, {.graphs = 1200});
+  add_step("train", "Train the network that picks the mode, and print its weights", "runs.txt > weights.inc",
+           train_network, {.simulated = 4000});
+  add_step("bench", "Race the scheduler against oneTBB and OpenMP, and judge the network", "--graphs 50",
+           bench_scheduler, {.graphs = 330, .simulated = 1100});
 }
 
 void add_setup_flags(CLI::App& command, SetupOptions& options) {
@@ -286,21 +296,20 @@ void add_model(CLI::App& app, std::function<int()>& action) {
       "Examples:\n  shunt model bench\n  shunt model measure > times.txt\n  shunt model train times.txt > "
       "default.model");
   const auto options = std::make_shared<ModelOptions>();
-  command.preparse_callback([&action](size_t /*words*/) {
-    action = []() -> int { throw UsageError("name a step: measure, train, compare or bench (see --help)"); };
-  });
-  const auto add_step = [&](const char* name, const char* help,
+  const auto add_step = [&](const char* name, const char* help, const char* example,
                             int (*step)(const ModelOptions&)) -> CLI::App& {
-    return *command.add_subcommand(name, help)->footer("")->callback([&action, step, options] {
+    return *add_step_of(command, name, help, example).callback([&action, step, options] {
       action = [=] { return step(*options); };
     });
   };
-  CLI::App& measure =
-      add_step("measure", "Time the plans of random shapes, and print the times", measure_plans);
-  CLI::App& train = add_step("train", "Train a model, and print its file", train_model);
+  CLI::App& measure = add_step("measure", "Time the plans of random shapes, and print the times",
+                               "--seconds 60 > times.txt", measure_plans);
+  CLI::App& train =
+      add_step("train", "Train a model, and print its file", "times.txt > default.model", train_model);
   CLI::App& compare = add_step("compare", "Mark several families of model on shapes that they have not seen",
-                               compare_families);
-  CLI::App& race = add_step("bench", "Race `static` and `auto` against the best plan", bench_policies);
+                               "times.txt", compare_families);
+  CLI::App& race =
+      add_step("bench", "Race `static` and `auto` against the best plan", "--shapes 20", bench_policies);
   add_count(measure, "--seconds", options->seconds, 1, 86'400, "How long");
   race.add_option("LIST", options->files, "Files of \"routine flags m n k\" lines (default: random shapes)")
       ->type_name("");
@@ -332,48 +341,60 @@ void add_scan(CLI::App& app, std::function<int()>& action, Words flags) {
   add_count(command, "-j,--jobs", options->jobs, 1, 1024, "Files to compile at a time");
 }
 
+// These are only listed: `compile_if_asked` takes the compilers, with their arguments untouched, and
+// `divide_arguments` takes `help`.
+void add_listed_commands(CLI::App& app) {
+  for (const Compiler& compiler : compilers)
+    app.add_subcommand(compiler.command,
+                       fmt::format("Compile {}, and hand its linear algebra to Shunt", compiler.language));
+  app.add_subcommand("help", "Describe a command")
+      ->footer("Examples:\n  shunt help run\n  shunt help model train")
+      ->add_option("COMMAND", "A command, and one of its steps")
+      ->type_name("");
+}
+
+// The words must lead to a command or step that does something, unless a flag comes first.
+void require_command(CLI::App& app, std::span<const std::string> words) {
+  std::vector<std::string> names;
+  for (const CLI::App* each : app.get_subcommands({})) names.push_back(each->get_name());
+  const std::string word = words.empty() ? "" : words.front();
+  if (names.empty() || word.starts_with('-')) return;
+  require_one_of(names, app.get_parent() == nullptr ? "command" : "step", word);
+  require_command(*app.get_subcommand(word), words.subspan(1));
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Shunt runs each BLAS and LAPACK call by the plan that is fastest for its shape.", "shunt");
   app.set_version_flag("--version", "shunt " SHUNT_VERSION);
   app.require_subcommand(0, 1);
   app.footer(
-      "Examples:\n  shunt run -- csdp theta3.dat-s\n  shunt report run.json\n  shunt bench --against "
+      "Examples:\n  shunt run -- csdp theta3.dat-s\n  shunt doctor csdp\n  shunt report run.json\n  shunt "
+      "bench --against "
       "openblas,blis\n\n`shunt COMMAND --help` describes a command.");
-  Environment run_flags;
-  BenchOptions bench_options;
-  const CLI::App* run_command = add_run(app, run_flags);
+  const Arguments arguments = divide_arguments(argc, argv);
+  // The command or step that is named sets it.
   std::function<int()> action;
+  add_run(app, action, arguments.rest);
+  add_doctor(app, action);
   add_report(app, action);
   add_explain(app, action);
   add_tune(app, action);
-  add_bench(app, bench_options);
-  const CLI::App* schedule_command = add_schedule(app, action);
+  add_bench(app, action);
+  add_schedule(app, action);
   add_model(app, action);
-  const Split split = split_at_program(argc, argv);
-  add_scan(app, action, Words(argv + split.program, argv + argc));
-  // Only for the list of commands: `compile_if_asked` takes these, with their arguments untouched.
-  for (const Compiler& compiler : compilers)
-    app.add_subcommand(compiler.command,
-                       fmt::format("Compile {}, and hand its linear algebra to Shunt", compiler.language));
+  add_scan(app, action, Words(arguments.rest, argv + argc));
+  add_listed_commands(app);
 
+  require_command(app, arguments.own);
   try {
-    app.parse(split.own_end, argv);
+    app.parse(Words(arguments.own.rbegin(), arguments.own.rend()));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     throw UsageError("{} (see --help)", error.what());
   }
-  if (app.get_subcommands().empty())
-    throw UsageError(
-        "name a command: run, report, explain, tune, bench, schedule, model, scan, cc, c++ or fc (see "
-        "--help)");
-  if (run_command->parsed()) {
-    if (split.program == argc) throw UsageError("name a program, as in: shunt run -- csdp theta3.dat-s");
-    return run(run_flags, argv + split.program);
-  }
-  if (action) return action();
-  if (schedule_command->parsed()) throw UsageError("name a step: measure, train or bench (see --help)");
-  return bench(bench_options);
+  if (!action) throw UsageError("name a command, and its step if it has any, before any `--` (see --help)");
+  return action();
 }
 
 }  // namespace

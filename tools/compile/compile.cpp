@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tools/command/failure.hpp"
 #include "tools/compile/link.hpp"
 
 namespace shunt::tools {
@@ -21,9 +22,22 @@ void print_help(const Compiler& compiler) {
       "  -Rpass-missed=shunt   Say what was not, and why\n\n"
       "A comment `shunt: off` in or above a function leaves that alone, and `shunt: off file` the file.\n\n"
       "Examples:\n  make CC='shunt cc' CXX='shunt c++' FC='shunt fc'\n"
-      "  cmake -DCMAKE_C_COMPILER=shunt-cc -B build\n\n",
-      compiler.command, compiler.program, compiler.language);
+      "  cmake -DCMAKE_C_COMPILER=shunt-cc -B build\n  shunt {0} -O2 -Rpass=shunt solver.{3} -o solver\n\n",
+      compiler.command, compiler.program, compiler.language,
+      &compiler == &c_compiler     ? "c"
+      : &compiler == &cxx_compiler ? "cpp"
+                                   : "f90");
   std::fflush(stdout);
+}
+
+// The compiler's own help follows Shunt's, since build systems search that for flags.
+[[noreturn]] void help(const Compiler& compiler, bool adds_compilers_own) try {
+  print_help(compiler);
+  if (adds_compilers_own) become(compiler, {compiler.program, "--help"});
+  std::exit(0);
+} catch (const Failure& missing) {
+  complain(missing.what());
+  std::exit(0);
 }
 
 [[noreturn]] void compile(const Compiler& compiler, Words words) {
@@ -33,7 +47,7 @@ void print_help(const Compiler& compiler) {
   if (std::ranges::count_if(expanded, is_own_flag) > std::ranges::count_if(words, is_own_flag))
     words = expanded;
   std::erase_if(words, is_own_flag);
-  if (words == Words{"--help"}) print_help(compiler);
+  if (words == Words{"--help"} || words == Words{"-h"}) help(compiler, words[0] == "--help");
 
   // flang warns of a flag for the plugin if it has nothing to compile.
   const bool has_source = std::ranges::any_of(arguments, [&](const Argument& argument) {
@@ -57,6 +71,7 @@ void compile_if_asked(int argc, char** argv) {
   for (const Compiler& compiler : compilers) {
     if (argc > 1 && std::string_view(argv[1]) == compiler.command)
       compile(compiler, Words(argv + 2, argv + argc));
+    if (argc == 3 && Words(argv + 1, argv + argc) == Words{"help", compiler.command}) help(compiler, false);
   }
 }
 

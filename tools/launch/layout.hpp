@@ -7,9 +7,13 @@
 
 namespace shunt::tools {
 
+inline std::filesystem::path installation() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
 // `relative` is a path under the prefix, such as "lib/libshunt.so".
 inline std::filesystem::path installed_file(const char* relative) {
-  auto path = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
+  auto path = installation() / relative;
   if (!exists(path)) {
     throw Failure("{} is missing: bin/shunt needs the rest of its installation beside it", path.string());
   }

@@ -6,8 +6,19 @@
 #include <cstring>
 
 #include "tools/command/failure.hpp"
+#include "tools/launch/in_force.hpp"
+#include "tools/launch/silence.hpp"
+#include "tools/launch/watch.hpp"
 
 namespace shunt::tools {
+namespace {
+
+void watch_for_silence(const std::string& program) {
+  if (const std::string line = foreseen_silence(program); !line.empty()) return complain(line);
+  start_watcher([&] { return explained_silence(program); });
+}
+
+}  // namespace
 
 int run(const Environment& flags, char** program) {
   constexpr int not_found_status = 127;
@@ -16,9 +27,13 @@ int run(const Environment& flags, char** program) {
   settings.try_emplace("SHUNT_REPORT", "stderr");
   export_variables(settings);
   export_variables(shunt_preload());
+  // That of a `shunt run shunt run`.
+  dismiss_watcher();
+  if (settings_in_force().log >= LogLevel::warn) watch_for_silence(program[0]);
 
   execvp(program[0], program);
   const int error = errno;
+  dismiss_watcher();
   const bool is_path = std::strchr(program[0], '/') != nullptr;
   const char* cause = std::strerror(error);
   if (error == ENOENT && !is_path) cause = "it is not in PATH";

@@ -1,49 +1,13 @@
-// The command line, and `shunt run`.
+// `shunt run`.
 #include <csignal>
 #include <filesystem>
 
-#include "policy/settings/settings.hpp"
 #include "tests/tools/command/shunt_command.hpp"
 
 namespace shunt::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-using Usage = ShuntCommand;
-
-TEST_F(Usage, HelpAndVersionGoToStdout) {
-  for (const Words& words : {Words{"--help"}, {"run", "--help"}, {"report", "-h"}, {"bench", "--help"}}) {
-    const Outcome outcome = shunt(words);
-    EXPECT_EQ(outcome.status, 0);
-    EXPECT_THAT(outcome.out, AllOf(HasSubstr("Usage: shunt"), HasSubstr("Example")));
-    EXPECT_EQ(outcome.err, "");
-  }
-  EXPECT_EQ(shunt({"--version"}).out, "shunt " SHUNT_VERSION "\n");
-}
-
-TEST_F(Usage, MistakesExitWithTwoAndNameTheCause) {
-  expect_refusal({}, 2, "name a command");
-  expect_refusal({"frob"}, 2, "frob");
-  expect_refusal({"run"}, 2, "name a program");
-  expect_refusal({"run", "--threads", "2", "--"}, 2, "name a program");
-  expect_refusal({"run", "--thraeds=2", "true"}, 2, "--thraeds");
-  expect_refusal({"run", "--threads", "0", "true"}, 2, "from 1 to 1024");
-  expect_refusal({"run", "--report", "--", "true"}, 2, "--report");
-  expect_refusal({"run", "--report", "--threads=2", "true"}, 2, "--report");
-  expect_refusal({"run", "--policy", "fast\nest", "true"}, 2, "auto, static, host");
-  expect_refusal({"report"}, 2, "FILE");
-  expect_refusal({"report", "--rows", "1.5", "a.json"}, 2, "whole number");
-  expect_refusal({"report", "--rows", "3", "--all", "a.json"}, 2, "excludes");
-}
-
-TEST_F(Usage, DocumentsEveryFlag) {
-  const std::string page = read_file(source("docs/commands.md"));
-  for (const Variable& variable : variables()) {
-    EXPECT_THAT(shunt({"run", "--help"}).out, AllOf(HasSubstr(variable.flag), HasSubstr(variable.name)));
-    EXPECT_THAT(page, HasSubstr(variable.flag));
-  }
-}
 
 class ShuntRun : public ShuntCommand {
  protected:
@@ -57,7 +21,8 @@ class ShuntRun : public ShuntCommand {
 };
 
 TEST_F(ShuntRun, PassesOnTheChildsStatusStreamsAndSignal) {
-  const Outcome outcome = shunt({"run", "--", "sh", "-c", "cat; echo $$ >&2; exit 42"}, {}, "input");
+  const Outcome outcome =
+      shunt({"run", "--log=error", "--", "sh", "-c", "cat; echo $$ >&2; exit 42"}, {}, "input");
   EXPECT_EQ(outcome.status, 42);
   EXPECT_EQ(outcome.out, "input");
   EXPECT_EQ(outcome.err, std::to_string(outcome.pid) + "\n");
