@@ -67,7 +67,7 @@ $(BUILD)/lib/libshunt.so: $(BUILD)/lib/libshunt.so.1
 $(BUILD)/lib/shunt/libblas.so $(BUILD)/lib/shunt/liblapack.so: %: %.3
 	@ln -sf $(<F) $@
 
-ENGINE_SOURCES := $(call sources_in,shim/batch shim/defer shim/dispatch shim/engine shim/entry shim/host shim/loop \
+ENGINE_SOURCES := $(call sources_in,shim/batch shim/defer shim/dispatch shim/engine shim/entry shim/host shim/loop shim/report \
   shim/sparse) shim/arch/$(ARCH)/switch_stack.S
 $(PRIVATE)/engine.so: $(call objects_of,$(ENGINE_SOURCES)) $(BUILD)/obj/generated/engine.o $(CORE_ARCHIVES) shim/engine/exports.map
 	@mkdir -p $(@D)

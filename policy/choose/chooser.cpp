@@ -53,7 +53,8 @@ void Chooser::finish() {
 
 Choice Chooser::choose(const Call& call, const Situation& situation) {
   Policy* policy = policy_for(*call.routine);
-  if (policy->mode() == Mode::host) return {};
+  if (policy->mode() == Mode::host)
+    return {.reason = call.operation().freedom == Freedom::none ? Reason::only_host : Reason::setting};
   if (policy->mode() == Mode::learn && situation.settled) policy = &settled_policy_;
   const bool learns = policy->mode() == Mode::learn;
   Key key{ShapeClass(call), situation, policy, adviser_.retirements()};

@@ -14,6 +14,7 @@ namespace shunt {
 struct Choice {
   Decision* decision = nullptr;
   const Plan* plan = &host_plan;
+  std::optional<Reason> reason{};
 };
 
 class Chooser {

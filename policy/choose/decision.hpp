@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/plan.hpp"
+#include "policy/choose/account.hpp"
 #include "policy/model/shape_class.hpp"
 #include "policy/model/situation.hpp"
 
@@ -13,6 +14,12 @@ struct Sample {
   double ns;
   double nominal_ns;  // roofline.hpp
   double calls;       // that it stands for
+};
+
+// A plan that the model picked.
+struct Pick {
+  const Plan* plan = &host_plan;
+  Account account{};
 };
 
 // What to do with a shape from now on.
@@ -31,8 +38,8 @@ void log_choice(const char* reason, const ShapeClass& shape, const Plan& plan);
 // interned, and its backend is ready.
 class Decision {
  public:
-  explicit Decision(const Plan* plan, bool for_any_threads = false)
-      : plan_(plan), for_any_threads_(for_any_threads) {}
+  explicit Decision(const Plan* plan, bool for_any_threads = false, Account account = {})
+      : plan_(plan), for_any_threads_(for_any_threads), account_(account) {}
   virtual ~Decision() = default;
 
   // Whether its policy would decide the same with any other number of threads.
@@ -57,9 +64,13 @@ class Decision {
   // The best plan that needs no set-up.
   virtual const Plan* unprepared() const { return plan_; }
 
+  // Of a plan that has run its calls. Empty if that cannot be told just now.
+  virtual Account account(const Plan* plan) { return plan == plan_ ? account_ : Account{Reason::declined}; }
+
  private:
   const Plan* plan_;
   bool for_any_threads_;
+  Account account_;
 };
 
 }  // namespace shunt

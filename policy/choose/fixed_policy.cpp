@@ -21,34 +21,36 @@ Situation whatever_the_threads(Situation situation) {
 
 }  // namespace
 
-const Plan* FixedPolicy::first_ready(const ShapeClass& shape, const Situation& situation) const {
+Pick FixedPolicy::first_ready(const ShapeClass& shape, const Situation& situation) const {
   for (const Ranked& entry : rank(shape, situation)) {
     Backend* backend = entry.plan.backend;
-    if (backend == nullptr || backend->ready()) return intern(entry.plan);
+    if (backend == nullptr || backend->ready()) return {intern(entry.plan), entry.account};
     // Once loaded, it may know itself to be slower.
     if (backend->load()) return first_ready(shape, situation);
   }
-  return &host_plan;
+  return {&host_plan, {Reason::only_host}};
 }
 
 // Looking up the program's number of threads at each call takes 100 ns. So a short call that is best left on
 // one thread has one plan for every number, and its calls need not look.
-const Plan* FixedPolicy::plan_for_any_threads(const ShapeClass& shape, const Situation& situation) const {
+std::optional<Pick> FixedPolicy::plan_for_any_threads(const ShapeClass& shape,
+                                                      const Situation& situation) const {
   const Call call = shape.typical_call();
-  if (!is_short(call)) return nullptr;
-  const Plan* plan = first_ready(shape, whatever_the_threads(situation));
+  if (!is_short(call)) return std::nullopt;
+  const Pick pick = first_ready(shape, whatever_the_threads(situation));
   const bool is_serial =
-      plan == &host_plan ? mode() != Mode::forced && !host_would_thread(call) : plan->threads == 1;
-  return is_serial ? plan : nullptr;
+      pick.plan == &host_plan ? mode() != Mode::forced && !host_would_thread(call) : pick.plan->threads == 1;
+  return is_serial ? std::optional(pick) : std::nullopt;
 }
 
 Situation FixedPolicy::deciding_situation(const ShapeClass& shape, const Situation& situation) const {
-  return plan_for_any_threads(shape, situation) != nullptr ? whatever_the_threads(situation) : situation;
+  return plan_for_any_threads(shape, situation) ? whatever_the_threads(situation) : situation;
 }
 
 std::unique_ptr<Decision> FixedPolicy::decide(const ShapeClass& shape, const Situation& situation) {
-  const Plan* plan = plan_for_any_threads(shape, situation);
-  return std::make_unique<Decision>(plan != nullptr ? plan : first_ready(shape, situation), plan != nullptr);
+  const std::optional<Pick> for_any = plan_for_any_threads(shape, situation);
+  const Pick pick = for_any ? *for_any : first_ready(shape, situation);
+  return std::make_unique<Decision>(pick.plan, for_any.has_value(), pick.account);
 }
 
 Ranking StaticPolicy::rank(const ShapeClass& shape, const Situation& situation) const {
@@ -75,6 +77,7 @@ Ranking ForcedPolicy::rank(const ShapeClass& shape, const Situation& situation) 
   Ranking ranking = adviser_.rank_forced(shape, situation, backend_);
   std::erase_if(ranking,
                 [&](const Ranked& entry) { return entry.name != name_ && backend_in(entry.name) != name_; });
+  for (Ranked& entry : ranking) entry.account.reason = Reason::setting;
   if (!ranking.empty()) offered_ = true;
   return ranking;
 }

@@ -18,8 +18,8 @@ class FixedPolicy : public Policy {
   virtual Ranking rank(const ShapeClass& shape, const Situation& situation) const = 0;
 
  private:
-  const Plan* first_ready(const ShapeClass& shape, const Situation& situation) const;
-  const Plan* plan_for_any_threads(const ShapeClass& shape, const Situation& situation) const;
+  Pick first_ready(const ShapeClass& shape, const Situation& situation) const;
+  std::optional<Pick> plan_for_any_threads(const ShapeClass& shape, const Situation& situation) const;
 };
 
 // It cannot wait to see whether loading a backend or making a kernel pays, and so supposes a number of calls.

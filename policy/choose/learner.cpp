@@ -115,10 +115,33 @@ std::vector<Candidate> Learner::measured() const {
   return plans;
 }
 
+std::optional<Account> Learner::account(const Plan* plan, const Pick& pick) const {
+  const auto find = [&](const Plan* wanted) {
+    const auto found = std::ranges::find(arms_, wanted, &Arm::plan);
+    return found != arms_.end() ? &*found : nullptr;
+  };
+  const Arm* arm = find(plan);
+  if (arm == nullptr || !(arm->is_timed || arm->duels > 0 || (duelling() && arm == &arms_[challenger_])))
+    return std::nullopt;
+  const auto time_over_arms = [&](const Arm& other) {
+    return static_cast<float>(other.relative / other.weight * arm->weight / arm->relative);
+  };
+  Account account{plan == incumbent() ? Reason::won : Reason::trial};
+  if (const Arm* host = find(&host_plan); host != nullptr && host->is_timed && arm->is_timed) {
+    account.is_measured = true;
+    account.host_ratio = time_over_arms(*host);
+  } else if (const Arm* picked = find(pick.plan)) {
+    account.is_measured = pick.account.is_measured && picked->is_timed && arm->is_timed;
+    account.host_ratio = pick.account.host_ratio * time_over_arms(*picked);
+  }
+  return account;
+}
+
 void Learner::promote(const Plan* plan) {
   const auto arm = std::ranges::find(arms_, plan, &Arm::plan);
   if (arm == arms_.end() || arm->duels > 0 || arm->relative >= 1) return;
   crown(arm - arms_.begin());
+  for (Arm& each : arms_) each.is_timed = false;
   phase_ = Phase::waiting;
 }
 
@@ -201,6 +224,7 @@ std::optional<Surprise> Learner::judge() {
   std::optional<Surprise> surprise;
   if (++arm.duels == 1 && !arm.is_measured && excess > 0)
     surprise = {arm.plan, incumbent(), std::copysign(excess, error)};
+  arm.is_timed = arms_[incumbent_].is_timed = true;
   const bool won = arm.relative < winning_ratio;
   if (won && (arm.won_narrowly || arm.relative < clear_winning_ratio)) {
     // The loser gets an early return match, in case it was only unlucky.

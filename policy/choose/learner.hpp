@@ -73,6 +73,9 @@ class Learner {
   // The plans that have been timed, now or earlier, with their times. The cheapest is first.
   std::vector<Candidate> measured() const;
   bool has_duelled() const;
+  // What the duels add to `pick`, which is among the candidates. Nothing for a plan that they have not
+  // touched.
+  std::optional<Account> account(const Plan* plan, const Pick& pick) const;
   double spent_ns() const { return spent_ns_; }
 
  private:
@@ -81,6 +84,7 @@ class Learner {
     double due_ns;    // the class's total time at which it may be tried again
     int duels = 0;
     bool won_narrowly = false;
+    bool is_timed = false;  // its `relative` owes nothing to the model
   };
 
   // The timings of one side of a duel, each over its call's nominal time.

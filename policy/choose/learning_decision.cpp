@@ -40,9 +40,8 @@ void LearningDecision::choose_by_model() {
     return entry.plan.backend == nullptr || entry.plan.backend->load_if_earned(0);
   };
   const Ranked& usable = *std::ranges::find_if(ranked, is_usable);
-  before_setup_ = intern(std::ranges::find_if(ranked, [&](const Ranked& entry) {
-                           return entry.plan.setup_ns == 0 && is_usable(entry);
-                         })->plan);
+  before_setup_ = note_pick(*std::ranges::find_if(
+      ranked, [&](const Ranked& entry) { return entry.plan.setup_ns == 0 && is_usable(entry); }));
   if (predicted_ns_ == 0) predicted_ns_ = static_cast<float>(usable.expected_ns);
   // Of the better plans, the one whose backend pays for itself soonest. Those that are better still come
   // after.
@@ -52,10 +51,30 @@ void LearningDecision::choose_by_model() {
   });
   hoped_gain_ns_ = static_cast<float>(gain_ns(*hoped));
   hoped_ = hoped != &usable ? intern(hoped->plan) : nullptr;
-  const Plan* plan = intern(usable.plan);
+  const Plan* plan = note_pick(usable);
   if (learner_) learner_->promote(plan);
   plan_ = learner_ ? learner_->next_plan() : plan;
   incumbent_ = learner_ ? learner_->incumbent() : plan;
+}
+
+const Plan* LearningDecision::note_pick(const Ranked& entry) {
+  const Plan* plan = intern(entry.plan);
+  auto* place = std::ranges::find(picks_.begin(), picks_.end() - 1, plan, &Pick::plan);
+  *place = {plan, entry.account};
+  std::rotate(picks_.begin(), place, place + 1);
+  return plan;
+}
+
+Account LearningDecision::account(const Plan* plan) {
+  const TryLock lock(updating_);
+  if (!lock) return {};
+  if (const auto account = learner_ ? learner_->account(plan, picks_.front()) : std::nullopt) return *account;
+  const auto* pick = std::ranges::find(picks_, plan, &Pick::plan);
+  if (pick == picks_.end() || !pick->account.reason)
+    return {plan == &host_plan ? Reason::declined : Reason::waiting};
+  Account account = pick->account;
+  if (pick != picks_.begin() || hoped_ != nullptr) account.reason = Reason::waiting;
+  return account;
 }
 
 const Plan* LearningDecision::begin(uint64_t calls, uint64_t shape_calls) {

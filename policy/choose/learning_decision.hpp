@@ -18,12 +18,14 @@ class LearningDecision final : public Decision {
   Step next(double call_ns, uint64_t shape_calls) const override;
   const Plan* settled(uint64_t shape_calls) const override;
   const Plan* unprepared() const override { return before_setup_; }
+  Account account(const Plan* plan) override;
 
   // Nothing if the cache knows as much already.
   std::optional<Lesson> news();
 
  private:
   void choose_by_model();
+  const Plan* note_pick(const Ranked& entry);
   void start_learning();
   uint64_t calls_to_pay_setup(const Plan& plan) const;
 
@@ -41,6 +43,7 @@ class LearningDecision final : public Decision {
   // The model's choice while its backend is not loaded yet, and what it would save on each call.
   std::atomic<const Plan*> hoped_{nullptr};
   float hoped_gain_ns_ = 0;
+  std::array<Pick, 3> picks_{};  // the model's latest first
   double spent_ns_ = 0;
   std::unique_ptr<Learner> learner_;
 };

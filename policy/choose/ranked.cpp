@@ -14,7 +14,16 @@ constexpr double doubt_of_disagreement = 0.6;
 
 }  // namespace
 
-void sort_by_cost(Ranking& ranking) { std::ranges::stable_sort(ranking, {}, &Ranked::cost_ns); }
+void sort_by_cost(Ranking& ranking) {
+  std::ranges::stable_sort(ranking, {}, &Ranked::cost_ns);
+  const auto host = std::ranges::find(ranking, host_plan, &Ranked::plan);
+  if (host == ranking.end()) return;
+  for (Ranked& entry : ranking) {
+    entry.account = {.reason = entry.is_measured ? Reason::stored : Reason::model,
+                     .is_measured = entry.is_measured && host->is_measured,
+                     .host_ratio = static_cast<float>(host->expected_ns / entry.expected_ns)};
+  }
+}
 
 double margin_between(const Ranked& first, const Ranked& second) {
   return std::exp(likely_deviations * std::hypot(first.doubt, second.doubt));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/plan.hpp"
+#include "policy/choose/account.hpp"
 #include "policy/store/lessons.hpp"
 
 namespace shunt {
@@ -17,12 +18,14 @@ struct Ranked {
   bool is_measured = false;
   double doubt = 0;   // the standard deviation of the logarithm of its time, beside its rivals'
   double weight = 1;  // what a nanosecond of it counts for
+  Account account{};  // as of the last `sort_by_cost`
 
   double cost_ns() const { return expected_ns * weight; }
 };
 
 using Ranking = std::vector<Ranked>;
 
+// Also sets each plan against the host, so the accounts outlast its removal.
 void sort_by_cost(Ranking& ranking);
 
 // The most by which the ratio of two plans' times is likely to be out.

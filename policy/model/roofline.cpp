@@ -8,6 +8,13 @@
 namespace shunt {
 namespace {
 
+// OpenBLAS's fork and join takes 2 to 5 us. Its workers then spin for 130 ms on the cores that the pool
+// wants, so its speed-up is counted a little lower than it is.
+constexpr double host_fork_join_ns = 3000;
+constexpr double host_parallel_efficiency = 0.85;
+
+}  // namespace
+
 // One core in double precision: 90 GFLOP/s on Zen 5, and 50 to 70 on Zen 4 and Skylake-SP.
 double peak_flops_per_ns(Precision precision) {
   const VectorUnit unit = vector_unit();
@@ -21,13 +28,6 @@ double bytes_per_ns(double resident_bytes) {
   if (resident_bytes <= 1e6) return 130;
   return resident_bytes <= 16e6 ? 70 : 32;
 }
-
-// OpenBLAS's fork and join takes 2 to 5 us. Its workers then spin for 130 ms on the cores that the pool
-// wants, so its speed-up is counted a little lower than it is.
-constexpr double host_fork_join_ns = 3000;
-constexpr double host_parallel_efficiency = 0.85;
-
-}  // namespace
 
 // The two terms are added, not overlapped: level 3 packs before it multiplies, and elsewhere one is small.
 double predict_ns(const Demand& demand, Precision precision) {

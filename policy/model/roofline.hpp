@@ -6,6 +6,10 @@
 
 namespace shunt {
 
+// The nominal rates of one core.
+double peak_flops_per_ns(Precision precision);
+double bytes_per_ns(double resident_bytes);
+
 double predict_ns(const Demand& demand, Precision precision);
 
 // Whether a host that may use several threads would do so for this call.

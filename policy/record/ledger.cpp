@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <tuple>
 
 #include "backends/backend.hpp"
-#include "backends/routine/fields.hpp"
 
 namespace shunt {
 namespace {
@@ -31,45 +29,33 @@ std::string letters_of(uint32_t flags) {
 }
 
 // Copies of one line, as inlining makes them, share their rows.
-auto row_identity(const LedgerKey& key) {
-  using Place = std::tuple<std::string_view, int, std::string_view, std::string_view>;
-  const SourceSite* site = key.site;
-  return std::tuple(
-      std::string_view(key.routine), key.flags, key.shape.m, key.shape.n, key.shape.k, key.nonzeros,
-      key.nested, key.merged,
-      site != nullptr ? Place(site->file, site->line, site->function, site->loop_operator) : Place());
+std::strong_ordering compare_rows(const LedgerKey& first, const LedgerKey& second) {
+  const auto numbers = [](const LedgerKey& key) {
+    return std::tie(key.shape.m, key.shape.n, key.shape.k, key.flags, key.nonzeros, key.nested, key.merged);
+  };
+  const auto names = [](const LedgerKey& key) {
+    using Place = std::tuple<std::string_view, int, std::string_view, std::string_view>;
+    const SourceSite* site = key.site;
+    return std::pair(
+        std::string_view(key.routine),
+        site != nullptr ? Place(site->file, site->line, site->function, site->loop_operator) : Place());
+  };
+  const std::strong_ordering order = numbers(first) <=> numbers(second);
+  return std::is_eq(order) ? names(first) <=> names(second) : order;
 }
 
-// 0 if they are not known.
-double flops_of_one_call(const LedgerKey& key) {
-  if (key.merged) return 0;
-  if (key.nonzeros != not_sparse) return 2 * static_cast<double>(key.nonzeros);
-  Call call{.routine = find_routine(key.routine)};
-  if (call.routine == nullptr) return 0;
-  const Signature& args = call.operation().args;
-  for (size_t i = 0; i < args.flags(); ++i)
-    flag_field(call, args[i]) = static_cast<char>(key.flags >> (8 * i));
-  // A size of 1 shows in the shape at the place that holds it.
-  Call sized = call;
-  for (const auto size : {&Call::m, &Call::n, &Call::k}) {
-    Call probe = call;
-    probe.*size = 1;
-    const Shape place = shape_of(probe);
-    sized.*size = std::max<int64_t>(place.m * key.shape.m + place.n * key.shape.n + place.k * key.shape.k, 0);
-  }
-  return flops_of(sized);
-}
-
-void add_use(ReportRow& row, const Plan& plan, uint64_t calls) {
+PlanUse& use_of(ReportRow& row, const Plan& plan) {
   const std::string backend = plan.backend != nullptr ? plan.backend->name() : "host";
   const auto same = std::ranges::find_if(row.plans, [&](const PlanUse& use) {
     return use.backend == backend && use.algorithm == plan.algorithm && use.threads == plan.threads;
   });
-  if (same != row.plans.end()) {
-    same->calls += calls;
-  } else {
-    row.plans.push_back({backend, plan.algorithm, plan.threads, calls});
-  }
+  return same != row.plans.end() ? *same
+                                 : row.plans.emplace_back(PlanUse{backend, plan.algorithm, plan.threads});
+}
+
+ParentUse& use_of(ReportRow& row, const char* parent) {
+  const auto same = std::ranges::find(row.parents, parent, &ParentUse::routine);
+  return same != row.parents.end() ? *same : row.parents.emplace_back(ParentUse{parent});
 }
 
 }  // namespace
@@ -78,7 +64,7 @@ LedgerKey coarser(LedgerKey key) {
   key.shape =
       key.merged ? Shape{} : Shape{bound_of(key.shape.m), bound_of(key.shape.n), bound_of(key.shape.k)};
   if (key.nonzeros != not_sparse) key.nonzeros = key.merged ? 0 : bound_of(key.nonzeros);
-  if (key.merged) key.flags = 0, key.site = nullptr;
+  if (key.merged) key.flags = 0, key.site = nullptr, key.parent = nullptr;
   key.merged = true;
   return key;
 }
@@ -91,10 +77,27 @@ size_t Ledger::Hash::operator()(const LedgerKey& key) const noexcept {
   return hash >> 20;
 }
 
-void Ledger::add(const LedgerKey& key, uint64_t calls, double ns) {
-  Tally& tally = entries_[key];
-  tally.calls += calls;
-  tally.ns += ns;
+void Ledger::Sums::add(const Sums& later) {
+  if (later.is_compared && (!is_compared || later.ns > ns)) is_measured = later.is_measured;
+  is_compared = is_compared || later.is_compared;
+  if (later.reason) reason = later.reason;
+  calls += later.calls;
+  ns += later.ns;
+  flops += later.flops;
+  bytes += later.bytes;
+  saved_ns += later.saved_ns;
+}
+
+void Ledger::add(const LedgerKey& key, const CallTally& tally) {
+  const bool is_compared = key.plan != &host_plan && tally.account.host_ratio > 0;
+  entries_[key].add({.calls = tally.calls,
+                     .ns = tally.ns,
+                     .flops = tally.flops,
+                     .bytes = tally.bytes,
+                     .saved_ns = is_compared ? tally.ns * (tally.account.host_ratio - 1) : 0,
+                     .reason = tally.account.reason,
+                     .is_compared = is_compared,
+                     .is_measured = tally.account.is_measured});
   if (entries_.size() > capacity_) make_room();
 }
 
@@ -118,37 +121,67 @@ void Ledger::make_room() {
   for (auto& node : nodes) {
     node.key() = coarser(node.key());
     const auto [position, inserted, rest] = entries_.insert(std::move(node));
-    if (inserted) continue;
-    position->second.calls += rest.mapped().calls;
-    position->second.ns += rest.mapped().ns;
+    if (!inserted) position->second.add(rest.mapped());
   }
 }
 
+// Until `rows` completes it, a row's `host` holds the saving.
+void Ledger::add_to_row(ReportRow& row, const LedgerKey& key, const Sums& sums) {
+  const double seconds = sums.ns / 1e9;
+  PlanUse& use = use_of(row, *key.plan);
+  if (sums.reason && (use.why.empty() || sums.calls > use.calls)) use.why = word_for(*sums.reason);
+  use.calls += sums.calls;
+  use.seconds += seconds;
+  if (key.parent != nullptr) use_of(row, key.parent).seconds += seconds;
+  if (sums.is_compared) {
+    if (!row.host) row.host.emplace().is_measured = sums.is_measured;
+    if (seconds > row.seconds) row.host->is_measured = sums.is_measured;
+    row.host->seconds += sums.saved_ns / 1e9;
+  }
+  row.calls += sums.calls;
+  row.seconds += seconds;
+  if (!key.merged) row.flops += sums.flops, row.bytes += sums.bytes;
+}
+
 std::vector<ReportRow> Ledger::rows() const {
-  std::vector<const std::pair<const LedgerKey, Tally>*> sorted;
+  std::vector<const std::pair<const LedgerKey, Sums>*> sorted;
   sorted.reserve(entries_.size());
   for (const auto& entry : entries_) sorted.push_back(&entry);
-  std::ranges::sort(sorted, {}, [](const auto* entry) { return row_identity(entry->first); });
+  std::ranges::sort(sorted, [](const auto* first, const auto* second) {
+    return std::is_lt(compare_rows(first->first, second->first));
+  });
 
   std::vector<ReportRow> rows;
   rows.reserve(sorted.size());
   const LedgerKey* previous = nullptr;
   for (const auto* entry : sorted) {
-    const auto& [key, tally] = *entry;
-    if (previous == nullptr || row_identity(*previous) != row_identity(key)) {
+    const auto& [key, sums] = *entry;
+    if (previous == nullptr || std::is_neq(compare_rows(*previous, key))) {
       rows.push_back(
           {key.routine, letters_of(key.flags), key.shape, key.nested, key.merged, 0, 0, {}, key.nonzeros});
       if (key.site != nullptr) rows.back().site = *key.site;
     }
     previous = &key;
-    rows.back().calls += tally.calls;
-    rows.back().seconds += tally.ns / 1e9;
-    if (key.site != nullptr) rows.back().flops += flops_of_one_call(key) * static_cast<double>(tally.calls);
-    add_use(rows.back(), *key.plan, tally.calls);
+    add_to_row(rows.back(), key, sums);
   }
-  for (ReportRow& row : rows) std::ranges::sort(row.plans, std::greater{}, &PlanUse::calls);
+  for (ReportRow& row : rows) {
+    std::ranges::sort(row.plans, std::greater{}, &PlanUse::calls);
+    std::ranges::sort(row.parents, std::greater{}, &ParentUse::seconds);
+    if (row.host) row.host->seconds = std::max(row.host->seconds + row.seconds, 0.0);
+  }
   std::ranges::sort(rows, std::greater{}, &ReportRow::seconds);
   return rows;
+}
+
+std::vector<const Backend*> Ledger::backends() const {
+  std::vector<const Backend*> backends;
+  for (const auto& [key, sums] : entries_) {
+    const Backend* backend = key.plan->backend;
+    if (backend != nullptr && std::ranges::count(backends, backend) == 0) backends.push_back(backend);
+  }
+  std::ranges::sort(backends, {}, &Backend::name);
+  backends.erase(std::ranges::unique(backends, {}, &Backend::name).begin(), backends.end());
+  return backends;
 }
 
 }  // namespace shunt

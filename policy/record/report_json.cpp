@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "policy/record/report.hpp"
@@ -10,41 +14,108 @@ using Json = nlohmann::ordered_json;
 // A program's name need not be UTF-8.
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-Json to_json(const ReportRow& row) {
-  Json plans = Json::array();
-  for (const PlanUse& use : row.plans) {
-    Json& plan =
-        plans.emplace_back(Json{{"backend", use.backend}, {"threads", use.threads}, {"calls", use.calls}});
-    if (!use.algorithm.empty()) plan["algorithm"] = use.algorithm;
-    plan["seconds"] = use.seconds;
-    if (!use.why.empty()) plan["why"] = use.why;
+// Rows and stacks are written as text. As trees, the 13,000 rows of an Octave script took 150 ms, which was
+// 8% of its run.
+class Text {
+ public:
+  template <class... Parts>
+  void add(const Parts&... parts) {
+    (add_one(parts), ...);
   }
-  Json json{{"routine", row.routine}, {"flags", row.flags},     {"m", row.shape.m},
-            {"n", row.shape.n},       {"k", row.shape.k},       {"nested", row.nested},
-            {"calls", row.calls},     {"seconds", row.seconds}, {"plans", std::move(plans)}};
-  if (row.nonzeros != not_sparse) json["nonzeros"] = row.nonzeros;
-  if (row.merged) json["merged"] = true;
-  if (row.site) {
-    json["site"] = {{"file", row.site->file}, {"line", row.site->line}, {"function", row.site->function}};
-    if (!row.site->loop_operator.empty()) json["site"]["operator"] = row.site->loop_operator;
+
+  // With commas between them.
+  template <class Items, class Add>
+  void add_each(const Items& items, Add add_item) {
+    for (const auto& item : items) {
+      if (&item != items.data()) text_ += ',';
+      add_item(item);
+    }
   }
-  if (row.flops > 0) json["flops"] = row.flops;
-  if (row.bytes > 0) json["bytes"] = row.bytes;
-  for (const ParentUse& use : row.parents) json["parents"][use.routine] = use.seconds;
-  if (row.host) json.update({{"host_seconds", row.host->seconds}, {"host_measured", row.host->is_measured}});
-  return json;
+
+  void write(std::FILE* file) {
+    std::fwrite(text_.data(), 1, text_.size(), file);
+    text_.clear();
+  }
+
+  size_t size() const { return text_.size(); }
+
+ private:
+  // A literal is JSON, and a std::string is a value.
+  template <size_t size>
+  void add_one(const char (&literal)[size]) {
+    text_.append(literal, size - 1);
+  }
+
+  void add_one(const std::string& value) {
+    const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+    if (std::ranges::all_of(value, is_plain)) {
+      ((text_ += '"') += value) += '"';
+    } else {
+      text_ += dump(value);
+    }
+  }
+
+  void add_one(bool value) { text_ += value ? "true" : "false"; }
+
+  template <class Number>
+  requires std::is_arithmetic_v<Number>
+  void add_one(Number value) {
+    std::array<char, 32> digits;
+    text_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+  }
+
+  std::string text_;
+};
+
+// To the nanosecond, which spares digits.
+double rounded(double seconds) { return std::rint(seconds * 1e9) / 1e9; }
+
+void add(Text& text, const ReportRow& row) {
+  text.add(R"({"routine":)", row.routine, R"(,"flags":)", row.flags, R"(,"m":)", row.shape.m, R"(,"n":)",
+           row.shape.n, R"(,"k":)", row.shape.k, R"(,"nested":)", row.nested, R"(,"calls":)", row.calls,
+           R"(,"seconds":)", rounded(row.seconds), R"(,"plans":[)");
+  text.add_each(row.plans, [&](const PlanUse& use) {
+    text.add(R"({"backend":)", use.backend, R"(,"threads":)", use.threads, R"(,"calls":)", use.calls);
+    if (!use.algorithm.empty()) text.add(R"(,"algorithm":)", use.algorithm);
+    text.add(R"(,"seconds":)", rounded(use.seconds));
+    if (!use.why.empty()) text.add(R"(,"why":)", use.why);
+    text.add("}");
+  });
+  text.add("]");
+  if (row.nonzeros != not_sparse) text.add(R"(,"nonzeros":)", row.nonzeros);
+  if (row.merged) text.add(R"(,"merged":true)");
+  if (const auto& site = row.site) {
+    text.add(R"(,"site":{"file":)", site->file, R"(,"line":)", site->line, R"(,"function":)", site->function);
+    if (!site->loop_operator.empty()) text.add(R"(,"operator":)", site->loop_operator);
+    text.add("}");
+  }
+  if (row.flops > 0) text.add(R"(,"flops":)", row.flops);
+  if (row.bytes > 0) text.add(R"(,"bytes":)", row.bytes);
+  if (!row.parents.empty()) {
+    text.add(R"(,"parents":{)");
+    text.add_each(row.parents,
+                  [&](const ParentUse& use) { text.add(use.routine, ":", rounded(use.seconds)); });
+    text.add("}");
+  }
+  if (row.host)
+    text.add(R"(,"host_seconds":)", rounded(row.host->seconds), R"(,"host_measured":)",
+             row.host->is_measured);
+  text.add("}");
 }
 
-Json to_json(const CallStack& stack) {
-  Json frames = Json::array();
-  for (const StackFrame& frame : stack.frames) frames.push_back({frame.module, frame.offset});
-  return {{"routine", stack.routine}, {"seconds", stack.seconds}, {"frames", std::move(frames)}};
+void add(Text& text, const CallStack& stack) {
+  text.add(R"({"routine":)", stack.routine, R"(,"seconds":)", rounded(stack.seconds), R"(,"frames":[)");
+  text.add_each(stack.frames,
+                [&](const StackFrame& frame) { text.add("[", frame.module, ",", frame.offset, "]"); });
+  text.add("]}");
 }
 
-Json to_json(const StackModule& module) { return {{"path", module.path}, {"build_id", module.build_id}}; }
+void add(Text& text, const StackModule& module) {
+  text.add(R"({"path":)", module.path, R"(,"build_id":)", module.build_id, "}");
+}
 
-Json to_json(const LibraryUse& library) {
-  return {{"role", library.role}, {"path", library.path}, {"version", library.version}};
+void add(Text& text, const LibraryUse& library) {
+  text.add(R"({"role":)", library.role, R"(,"path":)", library.path, R"(,"version":)", library.version, "}");
 }
 
 Json summary_of(const Report& report) {
@@ -75,13 +146,16 @@ Json summary_of(const Report& report) {
 
 template <class Item>
 void write_list(const char* key, const std::vector<Item>& items, std::FILE* file) {
+  constexpr size_t bytes_a_write = 1 << 16;
   std::fprintf(file, ",\"%s\":[", key);
-  const char* separator = "\n";
-  for (const Item& item : items) {
-    std::fprintf(file, "%s%s", separator, dump(to_json(item)).c_str());
-    separator = ",\n";
-  }
-  std::fputs("\n]", file);
+  Text text;
+  text.add_each(items, [&](const Item& item) {
+    text.add("\n");
+    add(text, item);
+    if (text.size() >= bytes_a_write) text.write(file);
+  });
+  text.add("\n]");
+  text.write(file);
 }
 
 }  // namespace

@@ -36,16 +36,31 @@ std::string with_pid(const std::string& path) {
 }
 
 // Readers see the old file or the new one, never a part, and a link at the path is not followed.
-bool replace_file(const Report& report, const std::string& path) {
-  const std::string temporary = path + "." + std::to_string(getpid()) + ".part";
-  const File file(std::fopen(temporary.c_str(), "wxe"));
-  if (!file) return false;
-  if (write_json(report, file.get()) && std::rename(temporary.c_str(), path.c_str()) == 0) return true;
-  const int cause = errno;
-  unlink(temporary.c_str());
-  errno = cause;
-  return false;
-}
+class Draft {
+ public:
+  explicit Draft(const std::string& near) : path_(near + "." + std::to_string(getpid()) + ".part") {}
+  Draft(const Draft&) = delete;
+  ~Draft() {
+    const int cause = errno;
+    if (!is_renamed_) unlink(path_.c_str());
+    errno = cause;
+  }
+
+  bool write(const Report& report) const {
+    // In a container, the run that was killed while writing had the same process id.
+    unlink(path_.c_str());
+    const File file(std::fopen(path_.c_str(), "wxe"));
+    return file && write_json(report, file.get());
+  }
+
+  bool replace(const std::string& path) {
+    return is_renamed_ = std::rename(path_.c_str(), path.c_str()) == 0;
+  }
+
+ private:
+  std::string path_;
+  bool is_renamed_ = false;
+};
 
 // Such as /dev/stdout or a named pipe, which cannot be replaced.
 bool is_stream(const std::string& path) {
@@ -106,26 +121,47 @@ std::string ReportTarget::path() const {
   return getpid() == first_pid_ || has_pid || is_stream(path) ? path : with_pid(path);
 }
 
-bool ReportTarget::store(const Report& report, const std::string& path) const {
-  if (is_stream(path)) {
-    const File file(std::fopen(path.c_str(), "ae"));
+bool ReportTarget::takes_snapshots() const { return !pattern_.empty() && !is_stream(path()); }
+
+bool ReportTarget::store(const Report& report) {
+  const bool has_claim = claimant_ == getpid();
+  std::string destination = has_claim ? claimed_path_ : path();
+  if (is_stream(destination)) {
+    const File file(std::fopen(destination.c_str(), "ae"));
     return file && write_json(report, file.get());
   }
-  const File lock = lock_path(path);
-  return replace_file(report, lock && belongs_to_run(lock.get(), run_) ? with_pid(path) : path);
+  Draft draft(destination);
+  if (!draft.write(report)) return false;
+  const File lock = has_claim ? nullptr : lock_path(destination);
+  if (lock && belongs_to_run(lock.get(), run_)) destination = with_pid(destination);
+  if (!draft.replace(destination)) return false;
+  claimed_path_ = destination;
+  claimant_ = getpid();
+  return true;
 }
 
-void ReportTarget::publish(Report report) const {
+void ReportTarget::sign(Report& report) const {
   report.run = run_.name;
   report.program = program_invocation_short_name;
   report.pid = getpid();
+  if (const MpiPlace place = mpi_place(); place.launched) report.rank = place.rank;
+}
+
+void ReportTarget::publish(Report report) {
+  sign(report);
   if (!pattern_.empty()) {
-    const std::string destination = path();
-    if (store(report, destination)) return;
-    log(LogLevel::error, "cannot write the report to %s (SHUNT_REPORT): %s", destination.c_str(),
-        strerrordesc_np(errno));
+    if (store(report)) return;
+    const char* cause = strerrordesc_np(errno);
+    log(LogLevel::error, "cannot write the report to %s (SHUNT_REPORT): %s", path().c_str(), cause);
   }
   print_table(report);
+}
+
+void ReportTarget::store_snapshot(Report report) {
+  sign(report);
+  report.is_snapshot = true;
+  if (!store(report))
+    log(LogLevel::info, "cannot write a snapshot of the report: %s", strerrordesc_np(errno));
 }
 
 }  // namespace shunt

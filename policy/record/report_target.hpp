@@ -15,16 +15,27 @@ class ReportTarget {
 
   // Fills in who made the report, and writes it. If the file cannot be written, says why, and prints the
   // table.
-  void publish(Report report) const;
+  void publish(Report report);
+
+  bool writes_json() const { return !pattern_.empty(); }
+
+  // Whether it is a file, which a later report can replace.
+  bool takes_snapshots() const;
+
+  // As `publish`, but says nothing unless SHUNT_LOG asks. Later reports of this process go to the same file.
+  void store_snapshot(Report report);
 
  private:
   std::string path() const;
-  bool store(const Report& report, const std::string& path) const;
+  void sign(Report& report) const;
+  bool store(const Report& report);
 
   std::string pattern_;  // empty for stderr
   std::string folder_;
   RunIdentity run_;
   int64_t first_pid_;
+  std::string claimed_path_;
+  int64_t claimant_ = 0;
 };
 
 }  // namespace shunt

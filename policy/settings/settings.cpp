@@ -183,6 +183,13 @@ std::string PolicyRules::policy_for(std::string_view routine) const {
   return general.value_or(under_mpi ? "static" : "auto");
 }
 
+std::string PolicyRules::text() const {
+  std::string text = PolicyRules{general, {}}.policy_for("");
+  for (const Override& each : overrides)
+    text.append(",").append(each.pattern).append("=").append(each.policy);
+  return text;
+}
+
 std::span<const Variable> variables() { return table; }
 
 std::optional<std::string> apply(const Variable& variable, std::string_view value, Settings& settings) {

@@ -22,6 +22,9 @@ struct PolicyRules {
 
   // The last override that matches wins.
   std::string policy_for(std::string_view routine) const;
+
+  // As SHUNT_POLICY would give it.
+  std::string text() const;
 };
 
 enum class Objective : uint8_t { time, cpu };

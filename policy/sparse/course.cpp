@@ -127,6 +127,21 @@ void Course::learn(const Sample& sample) {
   }
 }
 
+Account Course::account_of(const Plan* plan) noexcept {
+  const std::unique_lock lock(updating_, std::try_to_lock);
+  Account account;
+  if (!lock || favourite_ == nullptr) return account;
+  unnoticed([&] {
+    const bool was_asked_for = mode_ == Mode::forced || mode_ == Mode::host;
+    Pick pick{favourite_, {was_asked_for ? Reason::setting : Reason::model}};
+    if (const auto host = std::ranges::find(options_, &host_plan, &Option::plan); host != options_.end())
+      pick.account.host_ratio = static_cast<float>(host->ns / option_of(favourite_).ns);
+    account = (learner_ ? learner_->account(plan, pick) : std::nullopt)
+                  .value_or(plan == favourite_ ? pick.account : Account{Reason::waiting});
+  });
+  return account;
+}
+
 void Course::observe(const Plan* asked, const Plan* taken, int64_t ns, int64_t nominal_ns) noexcept {
   const std::unique_lock lock(updating_, std::try_to_lock);
   if (!lock) return;

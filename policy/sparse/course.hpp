@@ -38,16 +38,12 @@ class Course {
   Course(std::vector<Option> options, Mode mode, int64_t nominal_ns, TrialBudget& budget,
          Stock* stock = nullptr, int64_t expected_calls = 0);
 
-  // `attempt(plan)` completes the product, and returns the plan that did so.
+  // `attempt(plan)` completes the product, and returns the plan that did so. `account` may be null.
   template <class Attempt>
-  const Plan* run(int64_t nominal_ns, const Attempt& attempt) {
+  const Plan* run(int64_t nominal_ns, const Attempt& attempt, Account* account) {
     const Plan* plan = plan_.load(std::memory_order_acquire);
-    const uint32_t untimed = untimed_calls_.load(std::memory_order_relaxed);
-    if (untimed > 0) untimed_calls_.store(untimed - 1, std::memory_order_relaxed);
-    if (untimed > 0 || mode_ != Mode::learn) return attempt(plan);
-    const int64_t start_ns = now_ns();
-    const Plan* taken = attempt(plan);
-    observe(plan, taken, now_ns() - start_ns, nominal_ns);
+    const Plan* taken = run_by(plan, nominal_ns, attempt);
+    if (account != nullptr) *account = taken == plan ? account_of(plan) : Account{Reason::declined};
     return taken;
   }
 
@@ -58,6 +54,18 @@ class Course {
   int64_t counted_calls() const { return counted_calls_.load(std::memory_order_relaxed); }
 
  private:
+  template <class Attempt>
+  const Plan* run_by(const Plan* plan, int64_t nominal_ns, const Attempt& attempt) {
+    const uint32_t untimed = untimed_calls_.load(std::memory_order_relaxed);
+    if (untimed > 0) untimed_calls_.store(untimed - 1, std::memory_order_relaxed);
+    if (untimed > 0 || mode_ != Mode::learn) return attempt(plan);
+    const int64_t start_ns = now_ns();
+    const Plan* taken = attempt(plan);
+    observe(plan, taken, now_ns() - start_ns, nominal_ns);
+    return taken;
+  }
+
+  Account account_of(const Plan* plan) noexcept;
   void observe(const Plan* asked, const Plan* taken, int64_t ns, int64_t nominal_ns) noexcept;
   void learn(const Sample& sample);
   void follow_model(double new_calls);

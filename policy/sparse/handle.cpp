@@ -64,7 +64,7 @@ class MatrixHandle final : public Handle {
 
   void thaw() noexcept override { renew(false, false); }
 
-  const Plan* multiply(const Product& product, const Terms& terms, HostCall host) override {
+  const Plan* multiply(const Product& product, const Terms& terms, HostCall host, Account* account) override {
     const bool has_host = terms.host != HostKind::none;
     const Precision precision = std::visit([](const auto& matrix) { return matrix.precision; }, source_);
     if (!(has_host && terms.rule->mode == Mode::host) && !is_zero(product.alpha, precision)) {
@@ -75,7 +75,7 @@ class MatrixHandle final : public Handle {
         edition = renew(false, true);
       }
       Track* track = edition != nullptr && !edition->broken ? track_for(*edition, product, terms) : nullptr;
-      if (track != nullptr) return track->multiply(product, host);
+      if (track != nullptr) return track->multiply(product, host, account);
     }
     const Plan* plan = has_host ? &host_plan : plain_plan();
     multiply_by(plan, std::get_if<Csr>(&source_), product, host);

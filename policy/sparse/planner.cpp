@@ -87,7 +87,8 @@ std::unique_ptr<Handle> Planner::new_handle(const Source& source) noexcept {
   return make_handle(source, state_->budget);
 }
 
-const Plan* Planner::multiply(const Csr& matrix, const Product& product, const Terms& terms, HostCall host) {
+const Plan* Planner::multiply(const Csr& matrix, const Product& product, const Terms& terms, HostCall host,
+                              Account* account) {
   const int64_t entries = rough_entries(matrix), nominal = nominal_ns(matrix.rows, entries, product.vectors);
   const Key key{matrix.precision,    size_class(matrix.rows), size_class(matrix.columns),
                 size_class(entries), ProductKind(product),    terms};
@@ -100,11 +101,12 @@ const Plan* Planner::multiply(const Csr& matrix, const Product& product, const T
     multiply_by(plan, &matrix, product, host, course != nullptr ? course->balance() : nullptr);
     return plan;
   };
-  return course != nullptr ? course->run(nominal, attempt)
+  return course != nullptr ? course->run(nominal, attempt, account)
                            : attempt(terms.host != HostKind::none ? &host_plan : plain_plan());
 }
 
-const Plan* Planner::multiply(const MatrixProduct& product, const Terms& terms, HostCall host) {
+const Plan* Planner::multiply(const MatrixProduct& product, const Terms& terms, HostCall host,
+                              Account* account) {
   const bool has_host = terms.host != HostKind::none;
   const auto attempt = [&](const Plan* plan) -> const Plan* {
     if (plan != &host_plan && multiply_matrices(product, plan->threads)) return plan;
@@ -122,7 +124,7 @@ const Plan* Planner::multiply(const MatrixProduct& product, const Terms& terms, 
                 terms};
   Course* course = state_->course_for(
       key, nominal, [&] { return matrix_product_options(typical(key.rows), typical(key.work), terms); });
-  return course != nullptr ? course->run(nominal, attempt) : attempt(resort);
+  return course != nullptr ? course->run(nominal, attempt, account) : attempt(resort);
 }
 
 }  // namespace shunt::sparse

@@ -7,6 +7,7 @@
 
 #include "backends/plan.hpp"
 #include "backends/sparse/product/product.hpp"
+#include "policy/choose/account.hpp"
 
 namespace shunt {
 class Adviser;
@@ -34,7 +35,8 @@ struct Terms {
 using HostCall = Callback<void()>;
 
 // Each `multiply` completes the product and returns the plan that did so, which lasts for ever. That is
-// `&host_plan` if and only if it has called `host`. Its arguments are valid.
+// `&host_plan` if and only if it has called `host`. Its arguments are valid. It fills in what it knows of
+// `account`, unless that is null.
 
 // A matrix that lives between calls, in arrays that outlive it.
 class Handle {
@@ -52,7 +54,8 @@ class Handle {
   // expected is kept. Not while other threads multiply.
   virtual void thaw() noexcept = 0;
 
-  virtual const Plan* multiply(const Product& product, const Terms& terms, HostCall host) = 0;
+  virtual const Plan* multiply(const Product& product, const Terms& terms, HostCall host,
+                               Account* account = nullptr) = 0;
 };
 
 class Planner {
@@ -68,10 +71,12 @@ class Planner {
   std::unique_ptr<Handle> new_handle(const Source& source) noexcept;
 
   // Keeps nothing of the arrays.
-  const Plan* multiply(const Csr& matrix, const Product& product, const Terms& terms, HostCall host);
+  const Plan* multiply(const Csr& matrix, const Product& product, const Terms& terms, HostCall host,
+                       Account* account = nullptr);
 
   // Null if it failed and there is no host.
-  const Plan* multiply(const MatrixProduct& product, const Terms& terms, HostCall host);
+  const Plan* multiply(const MatrixProduct& product, const Terms& terms, HostCall host,
+                       Account* account = nullptr);
 
   struct State;
 

@@ -133,20 +133,23 @@ void Track::keep_only(const Plan& plan) {
   std::erase_if(shares_, [&](const Share& share) { return share.algorithm != plan.algorithm; });
 }
 
-const Plan* Track::multiply(const Product& product, HostCall host) {
+const Plan* Track::multiply(const Product& product, HostCall host, Account* account) {
   const Csr* const matrix = std::get_if<Csr>(&source_);
-  return course_.run(nominal_ns(sizes_.rows, sizes_.entries, product.vectors), [&](const Plan* plan) {
-    if (!runs_in_place(plan)) {
-      Product general = product;
-      general.by_rows = false;
-      if (const std::shared_ptr<Copy> copy = copy_for(*plan);
-          copy != nullptr && copy->multiply(*plan, general))
+  return course_.run(
+      nominal_ns(sizes_.rows, sizes_.entries, product.vectors),
+      [&](const Plan* plan) {
+        if (!runs_in_place(plan)) {
+          Product general = product;
+          general.by_rows = false;
+          if (const std::shared_ptr<Copy> copy = copy_for(*plan);
+              copy != nullptr && copy->multiply(*plan, general))
+            return plan;
+          plan = terms_.host != HostKind::none ? &host_plan : plain_plan();
+        }
+        multiply_by(plan, matrix, product, host, course_.balance());
         return plan;
-      plan = terms_.host != HostKind::none ? &host_plan : plain_plan();
-    }
-    multiply_by(plan, matrix, product, host, course_.balance());
-    return plan;
-  });
+      },
+      account);
 }
 
 }  // namespace shunt::sparse

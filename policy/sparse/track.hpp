@@ -31,7 +31,7 @@ class Track final : private Stock {
   Track(const Source& source, const Product& product, const Terms& terms, int64_t expected_calls,
         Shelf* shelf, TrialBudget& budget);
 
-  const Plan* multiply(const Product& product, HostCall host);
+  const Plan* multiply(const Product& product, HostCall host, Account* account);
 
   int64_t counted_calls() const { return course_.counted_calls(); }
 

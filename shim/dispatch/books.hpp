@@ -1,33 +1,37 @@
-// Moves the slots' counts into the process's ledger, and that into the report. All of it does nothing unless
-// a report was asked for.
+// Moves the slots' counts into the process's ledger. All of it does nothing unless a report was asked for.
 #pragma once
 
 #include <mutex>
 #include <string>
 
+#include "backends/library/probe.hpp"
 #include "backends/system/bookkeeping.hpp"
 #include "policy/record/ledger.hpp"
 #include "shim/dispatch/slot.hpp"
 
 namespace shunt {
 
-void open_books(const std::string& report_setting, int64_t start_ns);
+void open_books();
 
 // In the child of a fork, whose report has its own calls alone.
 void reopen_books() noexcept;
 
-// Writes the report, once, if there were calls.
-void close_books() noexcept;
+// The calls so far, and what the books know of the run. `is_last` spares a copy, and empties them.
+Report read_books(bool is_last);
 
-// Needs the bookkeeping mutex.
+size_t ledger_entries();
+
+// One of the calling thread's slots. Needs the bookkeeping mutex.
 void book(Slot& slot) noexcept;
 
-// Calls that had no slot.
-void book_calls(const LedgerKey& key, uint64_t calls, double ns) noexcept;
+// Calls that had no slot, and have just ended. The second form is for those of a batch or a queue.
+void book_calls(const LedgerKey& key, const CallTally& tally) noexcept;
 void book_calls(const char* routine, const SourceSite* site, const Call& call, bool nested, const Plan* plan,
                 uint64_t calls, double ns) noexcept;
 
 void book_situation(const Situation& situation) noexcept;
+
+void book_host(const char* path, const SymbolLookup& find) noexcept;
 
 // A call was held against the host. `retired` names its routine and plan if that ended them.
 void book_check(const std::string& retired);

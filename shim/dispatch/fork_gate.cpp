@@ -9,9 +9,9 @@
 #include "backends/system/bookkeeping.hpp"
 #include "backends/system/clock.hpp"
 #include "shim/defer/region.hpp"
-#include "shim/dispatch/books.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/host/system_hosts.hpp"
+#include "shim/report/publisher.hpp"
 
 namespace shunt {
 namespace {
@@ -72,7 +72,7 @@ void after_fork_in_child() {
       if (each.in_use) abandon_regions(each);
       each.in_plan = each.runs_ahead = each.in_use = false;
     });
-    unnoticed(reopen_books);
+    unnoticed([] { restart_report_in_child(others_may_be_inside); });
     runtime->continue_in_child(others_may_be_inside);
   }
   after_fork_in_parent();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/machine/cpu.hpp"
+#include "backends/system/clock.hpp"
 #include "shim/dispatch/thread_state.hpp"
 
 namespace shunt {
@@ -11,10 +12,12 @@ namespace shunt {
 // costs a wrong row in the report, or a plan, but never a result.
 class Frame {
  public:
-  [[gnu::always_inline]] Frame(ThreadState& thread, const void* site, Inside inside)
+  [[gnu::always_inline]] Frame(ThreadState& thread, const void* site, Inside inside,
+                               const char* routine = nullptr)
       : thread_(thread),
         outer_(thread.innermost.load(std::memory_order_relaxed)),
         origin_(site),
+        routine_(routine),
         tag_(thread.tag) {
     if (outer_ != nullptr) {
       if (outer_->encloses(this)) {
@@ -53,6 +56,9 @@ class Frame {
   // The site of the outermost recorded call.
   const void* origin() const { return origin_; }
 
+  // The recorded routine that this call is inside, or null.
+  const char* parent() const { return outer_ != nullptr ? outer_->routine_ : nullptr; }
+
  private:
   static constexpr uintptr_t seal_pattern = 0x5368756e74467261;
   // Further away than this, it is on some other stack, which may be gone.
@@ -61,6 +67,7 @@ class Frame {
   ThreadState& thread_;
   const Frame* outer_;
   const void* origin_;
+  const char* routine_;
   uint64_t tag_;
   uint64_t inner_tag_;
   uintptr_t seal_ = reinterpret_cast<uintptr_t>(this) ^ seal_pattern;
@@ -70,7 +77,10 @@ class Frame {
 template <class Work>
 void as_bookkeeping(ThreadState& thread, Work work) {
   const Frame frame(thread, nullptr, Inside::forwarded);
+  const bool is_timed = switches.reporting && (frame.in_context({}).tag & tag::inside_blas) == 0;
+  const int64_t start_ns = is_timed ? now_ns() : 0;
   unnoticed(work);
+  if (is_timed) thread.add_own_time(now_ns() - start_ns);
 }
 
 }  // namespace shunt

@@ -40,14 +40,14 @@ bool serve(const Request& request, Forward forward) {
   if (is_deferring(*thread) && !goes_first(*thread, request))
     return serve_in_region(*thread, request, forward);
 
-  const Frame frame(*thread, request.key.site, request.symbol.inside);
+  const Frame frame(*thread, request.key.site, request.symbol.inside, request.symbol.routine);
   pass_fork_gate(*thread, frame);
   SlotKey key = frame.in_context(request.key);
   // No slot has that bit, so every call comes here during a fork.
   key.tag &= ~tag::forking;
 
   Slot* slot = thread->find(key);
-  Sampling sampling{};
+  Sampling sampling{.parent = frame.parent()};
   if (slot == nullptr || !is_routine_call(*slot, request))
     slot = &steer(*thread, slot, key, request, sampling);
 

@@ -3,8 +3,10 @@
 
 #include <array>
 #include <atomic>
+#include <optional>
 
 #include "backends/plan.hpp"
+#include "policy/choose/reason.hpp"
 #include "policy/model/situation.hpp"
 #include "shim/host/binding.hpp"
 
@@ -86,9 +88,12 @@ struct alignas(64) Slot {
   Situation situation;
 
   const char* routine = nullptr;
+  const char* parent = nullptr;  // as of the last timed call
   Shape shape;
-  uint64_t booked_calls = 0;  // those that the ledger has
-  uint64_t timed_calls = 0;   // those whose time the ledger or `unbooked_ns` has
+  double flops = 0, bytes = 0;                       // of one call, where they are known
+  std::optional<Reason> reason = Reason::only_host;  // of a plan without a decision
+  uint64_t booked_calls = 0;                         // those that the ledger has
+  uint64_t timed_calls = 0;                          // those whose time the ledger or `unbooked_ns` has
   double unbooked_ns = 0;
   double call_ns = 0;
 

@@ -9,6 +9,7 @@
 #include "shim/dispatch/books.hpp"
 #include "shim/dispatch/sites.hpp"
 #include "shim/engine/runtime.hpp"
+#include "shim/report/publisher.hpp"
 
 namespace shunt {
 namespace {
@@ -33,6 +34,12 @@ double clock_cost_ns() {
     cost_ns = static_cast<double>(least_ns + 1) / reads;
   }
   return cost_ns.load(std::memory_order_relaxed);
+}
+
+// Another thread may be taking a snapshot.
+template <class Number>
+void set_for_report(Number& field, Number value) {
+  std::atomic_ref(field).store(value, std::memory_order_relaxed);
 }
 
 bool can_have_plan(const Slot& slot, const Request& request) {
@@ -67,9 +74,11 @@ void schedule(Slot& slot, const Request& request, uint64_t calls) {
   slot.quick_until = watched ? 0 : slot.untimed_until;
 }
 
-Slot& admit(ThreadState& thread, const SlotKey& key, const Request& request) {
+Slot& admit(ThreadState& thread, const SlotKey& key, const Request& request, const char* parent) {
   if (switches.reporting) claim_probe(key.site);
   const Binding binding = bind(key.site, request.symbol);
+  const bool has_work = switches.reporting && request.call != nullptr && (key.tag & tag::merged) == 0 &&
+                        !is_stage(*request.call->routine);
   return place_slot(thread.set_of(key), {.key = key,
                                          .host_function = binding.function,
                                          .repeat = {},
@@ -77,7 +86,10 @@ Slot& admit(ThreadState& thread, const SlotKey& key, const Request& request) {
                                          .host = binding.host,
                                          .situation = {.threads = 0},
                                          .routine = request.symbol.routine,
-                                         .shape = request.shape});
+                                         .parent = parent,
+                                         .shape = request.shape,
+                                         .flops = has_work ? flops_of(*request.call) : 0,
+                                         .bytes = has_work ? bytes_of(*request.call) : 0});
 }
 
 const Plan* begin_call(const Slot& slot, Sampling& sampling) try {
@@ -105,13 +117,17 @@ bool is_routine_call(const Slot& slot, const Request& request) noexcept {
 Slot& steer(ThreadState& thread, Slot* slot, const SlotKey& key, const Request& request,
             Sampling& sampling) noexcept {
   as_bookkeeping(thread, [&] {
-    if (slot == nullptr) slot = &admit(thread, key, request);
+    if (slot == nullptr) slot = &admit(thread, key, request, sampling.parent);
+    if (slot->parent != sampling.parent) book_and_change(*slot, [&] { slot->parent = sampling.parent; });
     if (can_have_plan(*slot, request)) {
       if (const Situation now = situation_of(*slot, request); now != slot->situation) {
         const Choice choice = runtime->choose(*request.call, now);
         book_situation(now);
         slot->situation = now;
-        slot->decision = choice.decision;
+        book_and_change(*slot, [&] {
+          slot->decision = choice.decision;
+          slot->reason = choice.reason;
+        });
         if (choice.decision == nullptr) set_plan(*slot, choice.plan);
       }
     }
@@ -144,18 +160,21 @@ void note_time(ThreadState& thread, const SlotKey& key, const Request& request, 
     Slot* slot = thread.find(key);
     if (slot == nullptr) {
       // Calls inside this one took its slot, and booked it at the estimate.
-      slot = &admit(thread, key, request);
-      slot->unbooked_ns = -sampling.estimate_ns;
+      slot = &admit(thread, key, request, sampling.parent);
+      set_for_report(slot->unbooked_ns, -sampling.estimate_ns);
     }
     const uint64_t untimed_calls = slot->calls - std::min(slot->timed_calls + 1, slot->calls);
-    slot->call_ns = untimed_calls > 0 && slot->call_ns > 0 ? std::min(ns, outlier_ratio * slot->call_ns) : ns;
-    slot->unbooked_ns += ns + static_cast<double>(untimed_calls) * slot->call_ns;
-    slot->timed_calls = slot->calls;
+    set_for_report(slot->call_ns,
+                   untimed_calls > 0 && slot->call_ns > 0 ? std::min(ns, outlier_ratio * slot->call_ns) : ns);
+    const double stands_for_ns = ns + static_cast<double>(untimed_calls) * slot->call_ns;
+    set_for_report(slot->unbooked_ns, slot->unbooked_ns + stands_for_ns);
+    set_for_report(slot->timed_calls, slot->calls);
 
     const bool declined = slot->plan != sampling.plan;
     const Step step = next_step(*slot, request, sampling, slot->call_ns);
     if (!declined || !learns(slot->decision) || step.plan != sampling.plan) set_plan(*slot, step.plan);
     schedule(*slot, request, std::min<uint64_t>(step.calls - 1, interval_growth * slot->calls));
+    if (switches.reporting && (key.tag & tag::nested) == 0) after_outer_call(slot->routine, stands_for_ns);
   });
 }
 

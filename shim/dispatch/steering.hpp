@@ -11,6 +11,7 @@ struct Sampling {
   Decision* decision = nullptr;
   uint64_t calls = 1;  // that it stands for
   double estimate_ns = 0;
+  const char* parent = nullptr;
 };
 
 // Whether the slot's plan still holds, and this call need not be timed.

@@ -35,6 +35,10 @@ struct alignas(64) ThreadState {
     return recent[static_cast<uint8_t>(address + (address >> 8))];
   }
 
+  void add_own_time(int64_t ns) {
+    own_ns.store(own_ns.load(std::memory_order_relaxed) + ns, std::memory_order_relaxed);
+  }
+
   std::array<Slot*, 256> recent{};
   std::span<Slot> slots;
   size_t set_mask;
@@ -48,6 +52,9 @@ struct alignas(64) ThreadState {
   int open_regions = 0;
   int suspended_regions = 0;  // around a call that is not queued; for good, if its error handler jumps
   std::atomic<bool> in_use{true};
+  // For the report.
+  std::atomic<int64_t> own_ns{0};
+  double booked_ns = 0;  // of calls that are not nested; under the bookkeeping mutex
   alignas(64) std::atomic<bool> runs_ahead{false};  // a worker is inside the calls of its queue
 };
 

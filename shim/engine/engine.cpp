@@ -3,11 +3,11 @@
 
 #include "shim/defer/batches.hpp"
 #include "shim/defer/region.hpp"
-#include "shim/dispatch/books.hpp"
 #include "shim/dispatch/fork_gate.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/entry/entries.hpp"
 #include "shim/loop/api.hpp"
+#include "shim/report/publisher.hpp"
 
 namespace shunt {
 namespace {
@@ -24,7 +24,7 @@ void* target(const char* name, const void* site) noexcept {
 }
 
 void finish() noexcept {
-  close_books();
+  publish_report();
   runtime->finish();
 }
 
@@ -42,11 +42,11 @@ constexpr Engine functions{target,
                            &loop_api};
 
 // Reads settings and looks for files. It must not use the loader, whose lock a waiting thread may hold.
-bool start(int64_t loaded_ns) try {
+bool start(int64_t loaded_ns, int64_t asked_ns) try {
   const Settings settings = settings_from_environment();
   prepare_thread_states();
-  open_books(settings.report, loaded_ns);
   runtime = new Runtime(settings);
+  start_report(settings, loaded_ns, asked_ns);
   return true;
 } catch (const std::exception&) {
   return false;
@@ -54,10 +54,10 @@ bool start(int64_t loaded_ns) try {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const Engine* shunt_attach_1(const Front* front,
-                                                                       int64_t loaded_ns) noexcept {
+extern "C" [[gnu::visibility("default")]] const Engine* shunt_attach_1(const Front* front, int64_t loaded_ns,
+                                                                       int64_t asked_ns) noexcept {
   announce(*front);
-  static const bool started = start(loaded_ns);
+  static const bool started = start(loaded_ns, asked_ns);
   return started ? &functions : nullptr;
 }
 

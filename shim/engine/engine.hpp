@@ -29,8 +29,9 @@ struct Engine {
 // In a front: opens the engine if need be. Null if that fails.
 const Engine* engine();
 
-// The engine's only export. Null if it could not start.
-using Attach = const Engine* (*)(const Front* front, int64_t loaded_ns) noexcept;
+// The engine's only export. Null if it could not start. The front was loaded at `loaded_ns`, and began to
+// open the engine at `asked_ns`.
+using Attach = const Engine* (*)(const Front* front, int64_t loaded_ns, int64_t asked_ns) noexcept;
 inline constexpr const char* attach_symbol = "shunt_attach_1";
 
 }  // namespace shunt

@@ -109,7 +109,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
       const bool plannable = seen.is_plannable();
       // Before the frame, inside which the call would count as nested.
       const SlotKey key = key_of(seen.call, plannable, Form::symbol, site);
-      const Frame frame(*thread, site, Form::symbol.inside);
+      const Frame frame(*thread, site, Form::symbol.inside, Form::symbol.routine);
       slot = thread->find(frame.in_context(key));
       if (slot != nullptr && !slot->is_quick()) slot = nullptr;
       if (slot != nullptr) [[likely]] {

@@ -60,7 +60,7 @@ void forward_routine(Passed& passed, size_t id, Naming naming) {
   const auto to_host = [&](void* function) { call_with(function, passed, routine.words); };
 
   if (ThreadState* thread = this_thread; thread != nullptr && !plannable) [[likely]] {
-    const Frame frame(*thread, key.site, inside);
+    const Frame frame(*thread, key.site, inside, routine.name.data());
     if (Slot* slot = thread->find(frame.in_context(key)); slot != nullptr && slot->is_quick()) [[likely]] {
       slot->count();
       return to_host(slot->host_function);

@@ -45,6 +45,7 @@ int64_t loaded_ns = 0;
 constinit Watchers watchers;
 
 void attach() {
+  const int64_t asked_ns = now_ns();
   std::array<char, PATH_MAX> path{"engine.so"};
   const char* problem = private_path("engine.so", path.data(), path.size())
                             ? problem_with_library(path.data())
@@ -53,7 +54,7 @@ void attach() {
     void* handle = dlopen(path.data(), RTLD_NOW | RTLD_NODELETE);
     const auto start = reinterpret_cast<Attach>(handle != nullptr ? dlsym(handle, attach_symbol) : nullptr);
     problem = start != nullptr ? "out of memory" : dlerror();
-    if (start != nullptr) attached = start(&front, loaded_ns != 0 ? loaded_ns : now_ns());
+    if (start != nullptr) attached = start(&front, loaded_ns != 0 ? loaded_ns : asked_ns, asked_ns);
   }
   if (attached != nullptr) watchers.tell_of_call();
   if constexpr (!SHUNT_IS_DROP_IN) settle_loop_debt(attached != nullptr);

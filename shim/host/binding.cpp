@@ -11,6 +11,7 @@
 #include "backends/system/growing_list.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
+#include "shim/dispatch/books.hpp"
 #include "shim/dispatch/fork_gate.hpp"
 #include "shim/host/lookup.hpp"
 #include "shim/host/loop_host.hpp"
@@ -82,6 +83,7 @@ const KnownHost* host_of(const link_map* object, Naming naming) {
   host.build = build_id_of(object->l_name);
   host.is_wide = width == IntegerWidth::bits64;
   known = hosts.add(KnownHost{object, naming, width, host});
+  book_host(object->l_name, find);
   guard_forks();
   log(LogLevel::info, "host %s%s", object->l_name,
       width == IntegerWidth::unknown ? " is only forwarded to: the width of its integers is not known"

@@ -46,19 +46,46 @@ class Booking {
       key_->shape.k = k;
       key_->nonzeros = entries_of(matrix->source);
     }
+    // The planner tells its own reasons.
+    const SparseRuling* ruling = runtime->sparse_ruling(call.routine);
+    tally_.account.reason =
+        ruling != nullptr && ruling->mode == Mode::host ? Reason::setting : Reason::only_host;
     start_ns_ = now_ns();
+  }
+
+  // Null without a report.
+  Account* account() { return key_ ? &tally_.account : nullptr; }
+
+  // The matrix's values and indices, and both sets of vectors.
+  void describe(const SparseOperand& matrix, const Product& product) {
+    if (!key_) return;
+    unnoticed([&] {
+      const auto entries = static_cast<double>(key_->nonzeros),
+                 vectors = static_cast<double>(product.vectors);
+      const auto value_bytes = static_cast<double>(element_bytes(matrix.precision()));
+      const int index_bytes = std::visit([](const auto& each) { return each.wide ? 8 : 4; }, matrix.source);
+      tally_.flops = entries * vectors * (is_complex(matrix.precision()) ? 8 : 2);
+      tally_.bytes = entries * (value_bytes + index_bytes) +
+                     static_cast<double>(key_->shape.m + key_->shape.n) * vectors * value_bytes;
+    });
   }
 
   void add(const Plan* plan, uint64_t calls = 1) {
     if (!key_) return;
     const int64_t ns = now_ns() - start_ns_;
     key_->plan = plan;
-    unnoticed([&] { book_calls(*key_, calls, static_cast<double>(ns)); });
-    start_ns_ += ns;
+    if (plan != &host_plan && tally_.account.reason == Reason::only_host) tally_.account = {};
+    unnoticed([&] {
+      tally_.calls = calls;
+      tally_.ns = static_cast<double>(ns);
+      book_calls(*key_, tally_);
+    });
+    start_ns_ = now_ns();
   }
 
  private:
   std::optional<LedgerKey> key_;
+  CallTally tally_;
   int64_t start_ns_ = 0;
 };
 
@@ -164,6 +191,7 @@ std::optional<Returned> multiply_vectors(const SparseCall& call, const SparseOpe
   if (terms && terms->host != HostKind::none && runtime->verifies()) audit = begin_audit(matrix, stored);
   Booking booking(call, &matrix, flags_of(product.form, product.by_rows),
                   call.routine.action == SparseAction::mm ? product.vectors : 0);
+  if (product.form.structure == Structure::general) booking.describe(matrix, product);
   std::optional<Returned> returned;
   const auto by_host = [&] { returned = call.forward(); };
   const Plan* plan = &host_plan;
@@ -172,8 +200,9 @@ std::optional<Returned> multiply_vectors(const SparseCall& call, const SparseOpe
     sparse::multiply_by(plan, rows, stored, by_host);
   } else {
     with_enough_stack(call, [&] {
-      plan = matrix.handle != nullptr ? matrix.handle->multiply(stored, *terms, by_host)
-                                      : runtime->sparse_planner().multiply(*rows, stored, *terms, by_host);
+      plan = matrix.handle != nullptr
+                 ? matrix.handle->multiply(stored, *terms, by_host, booking.account())
+                 : runtime->sparse_planner().multiply(*rows, stored, *terms, by_host, booking.account());
     });
   }
   booking.add(plan);
@@ -196,7 +225,9 @@ void* multiply_matrices(const SparseCall& call, const SparseOperand& left, const
   const auto by_host = [&] { result = maker.by_host(); };
   const Plan* plan = &host_plan;
   if (terms) {
-    with_enough_stack(call, [&] { plan = runtime->sparse_planner().multiply(product, *terms, by_host); });
+    with_enough_stack(call, [&] {
+      plan = runtime->sparse_planner().multiply(product, *terms, by_host, booking.account());
+    });
   } else if (call.has_host()) {
     by_host();
   } else {

@@ -33,32 +33,68 @@ TEST(Ledger, HasARowForEachShapeWithItsPlansCostliestFirst) {
   const auto backend = make_backend({"reference", {}, false});
   const Plan split{backend.get(), "rows", 2};
   Ledger ledger;
-  ledger.add({gemm_name, flags_nt, false, false, {1, 2, 3}, &host_plan}, 2, 1e9);
-  ledger.add({gemm_name, flags_nt, false, false, {1, 2, 3}, &split}, 4, 1e9);
-  ledger.add({gemm_name, flags_nt, false, false, {1, 2, 3}, &split}, 1, 1e9);
-  ledger.add({gemm_name, flags_nt, true, false, {1, 2, 3}, &host_plan}, 1, 1e9);
-  ledger.add({dsyev, 'V' | 0xe9 << 8, false, false, {-1, 0, 0}, &host_plan}, 1, 5e9);
-  const auto on_host = [](int calls) { return FieldsAre("host", "", 1, calls); };
-  EXPECT_THAT(ledger.rows(),
-              ElementsAre(FieldsAre("dsyev", "V?", Shape{-1, 0, 0}, false, false, 1, 5,
-                                    ElementsAre(on_host(1)), not_sparse, testing::Eq(std::nullopt), 0),
-                          FieldsAre("dgemm", "NT", Shape{1, 2, 3}, false, false, 7, 3,
-                                    ElementsAre(FieldsAre("reference", "rows", 2, 5), on_host(2)), not_sparse,
-                                    testing::Eq(std::nullopt), 0),
-                          FieldsAre("dgemm", "NT", Shape{1, 2, 3}, true, false, 1, 1, ElementsAre(on_host(1)),
-                                    not_sparse, testing::Eq(std::nullopt), 0)));
+  ledger.add({gemm_name, flags_nt, false, false, {1, 2, 3}, &host_plan}, {2, 1e9});
+  ledger.add({gemm_name, flags_nt, false, false, {1, 2, 3}, &split}, {4, 1e9});
+  ledger.add({gemm_name, flags_nt, false, false, {1, 2, 3}, &split}, {1, 1e9});
+  ledger.add({gemm_name, flags_nt, true, false, {1, 2, 3}, &host_plan}, {1, 1e9});
+  ledger.add({dsyev, 'V' | 0xe9 << 8, false, false, {-1, 0, 0}, &host_plan}, {1, 5e9});
+  const std::vector<ReportRow> rows = ledger.rows();
+  std::vector<std::tuple<std::string, std::string, Shape, bool, uint64_t, double>> found;
+  found.reserve(rows.size());
+  for (const ReportRow& row : rows)
+    found.emplace_back(row.routine, row.flags, row.shape, row.nested, row.calls, row.seconds);
+  ASSERT_THAT(found, ElementsAre(FieldsAre("dsyev", "V?", Shape{-1, 0, 0}, false, 1, 5),
+                                 FieldsAre("dgemm", "NT", Shape{1, 2, 3}, false, 7, 3),
+                                 FieldsAre("dgemm", "NT", Shape{1, 2, 3}, true, 1, 1)));
+  EXPECT_THAT(rows[1].plans,
+              ElementsAre(FieldsAre("reference", "rows", 2, 5, 2, ""), FieldsAre("host", "", 1, 2, 1, "")));
+  EXPECT_THAT(ledger.backends(), ElementsAre(backend.get()));
 }
 
-TEST(Ledger, GivesEachSourceLineItsRowsAndTheirFlops) {
+TEST(Ledger, SetsEachPlansTimeAgainstTheHosts) {
+  const auto backend = make_backend({"reference", {}, false});
+  const Plan winner{backend.get(), "rows", 2}, loser{backend.get(), "whole", 1};
+  const auto row_after = [&](const std::vector<std::pair<const Plan*, CallTally>>& tallies) {
+    Ledger ledger;
+    for (const auto& [plan, tally] : tallies) ledger.add({gemm_name, 0, false, false, {}, plan}, tally);
+    return ledger.rows().at(0);
+  };
+  const ReportRow row = row_after({{&winner, {1, 1e9, 0, 0, {Reason::model, false, 3}}},
+                                   {&loser, {1, 2e9, 0, 0, {Reason::trial, false, 0.5}}},
+                                   {&host_plan, {1, 2e9, 0, 0, {Reason::trial, true, 1}}},
+                                   {&winner, {8, 8e9, 0, 0, {Reason::won, true, 2}}}});
+  EXPECT_THAT(row.host, testing::Optional(FieldsAre(3 + 1 + 2 + 16, true)));
+  EXPECT_EQ(row.plans.at(0).why, "won");
+  EXPECT_EQ(row_after({{&winner, {1, 1e9}}, {&host_plan, {1, 1e9}}}).host.has_value(), false);
+}
+
+TEST(Ledger, KeepsOneRowForTheCallsOfSeveralParents) {
+  Ledger ledger;
+  for (const auto& [parent, ns] : {std::pair{"dgeqrf", 1e9}, {dsyev, 2e9}})
+    ledger.add({.routine = gemm_name,
+                .flags = 0,
+                .nested = true,
+                .merged = false,
+                .shape = {},
+                .plan = &host_plan,
+                .parent = parent},
+               {1, ns});
+  const std::vector<ReportRow> rows = ledger.rows();
+  ASSERT_EQ(rows.size(), 1);
+  EXPECT_THAT(rows[0].parents, ElementsAre(FieldsAre("dsyev", 2), FieldsAre("dgeqrf", 1)));
+}
+
+TEST(Ledger, GivesEachSourceLineItsRows) {
   const SourceSite line{"a.c", 3, "f", "syrk"}, inlined{"a.c", 3, "f", "syrk"}, other{"a.c", 4, "f", "syrk"};
   Ledger ledger;
   for (const SourceSite* site : {&line, &inlined, &other})
-    ledger.add({"dsyrk", 'L' | 'N' << 8, false, false, {4, 0, 5}, &host_plan, not_sparse, site}, 3, 1e9);
+    ledger.add({"dsyrk", 'L' | 'N' << 8, false, false, {4, 0, 5}, &host_plan, not_sparse, site},
+               {3, 1e9, 300});
   const std::vector<ReportRow> rows = ledger.rows();
   ASSERT_EQ(rows.size(), 2);
   EXPECT_EQ(rows[0].site.value_or(SourceSite{}).line, 3);
-  EXPECT_EQ(rows[0].flops, 6 * 4 * 5 * 5);
-  EXPECT_EQ(rows[1].flops, 3 * 4 * 5 * 5);
+  EXPECT_EQ(rows[0].flops, 600);
+  EXPECT_EQ(rows[1].flops, 300);
 }
 
 // Calls and seconds, by routine and nesting.
@@ -77,7 +113,7 @@ std::vector<ReportRow> merged_rows(Ledger& ledger, size_t capacity, int64_t coun
   add_rows(expected);
   for (int64_t i = 0; i < count; ++i) {
     const LedgerKey key{i % 3 == 0 ? dsyev : gemm_name, flags_nt, i % 5 == 0, false, shape_at(i), &host_plan};
-    ledger.add(key, 1 + i % 4, 100);
+    ledger.add(key, {static_cast<uint64_t>(1 + i % 4), 100});
     expected[{key.routine, key.nested}].first += 1 + i % 4;
     expected[{key.routine, key.nested}].second += 100e-9;
     if (i % 997 == 0) {
@@ -95,8 +131,8 @@ std::vector<ReportRow> merged_rows(Ledger& ledger, size_t capacity, int64_t coun
 
 TEST(Ledger, MergesRareShapesAndKeepsTheSlowAndTheFrequent) {
   Ledger ledger(512);
-  ledger.add({gemm_name, flags_nt, false, false, {999, 999, 999}, &host_plan}, 1, 1e9);
-  ledger.add({gemm_name, flags_nt, false, false, {3, 3, 3}, &host_plan}, 1'000'000, 0);
+  ledger.add({gemm_name, flags_nt, false, false, {999, 999, 999}, &host_plan}, {1, 1e9});
+  ledger.add({gemm_name, flags_nt, false, false, {3, 3, 3}, &host_plan}, {1'000'000, 0});
   const auto rows = merged_rows(ledger, 512, 50'000, [](int64_t i) {
     return Shape{513 + i % 500, 129 + i / 500, 7};
   });
@@ -112,8 +148,9 @@ TEST(Ledger, MergesClassesByRoutineWhenTheyFillItToo) {
   const auto rows = merged_rows(ledger, 512, 50'000, [](int64_t i) {
     return Shape{INT64_MAX >> (i % 61), int64_t{1} << (i / 61 % 31), int64_t{1} << (i / (61 * 31))};
   });
-  EXPECT_THAT(rows, Contains(FieldsAre("dgemm", "", Shape{}, false, true, testing::_, testing::_, testing::_,
-                                       not_sparse, testing::Eq(std::nullopt), 0)));
+  EXPECT_THAT(
+      rows, Contains(AllOf(testing::Field(&ReportRow::flags, ""), testing::Field(&ReportRow::shape, Shape{}),
+                           testing::Field(&ReportRow::merged, true))));
 }
 
 Report report_of(uint64_t calls) {
@@ -161,7 +198,7 @@ TEST_F(ReportPaths, ExpandPercentSignsButNotThoseOfTheWorkingFolder) {
   setenv("PMI_RANK", "3", 1);
   fs::create_directory("50%p");
   fs::current_path("50%p");
-  const ReportTarget target("my %r %p %%p.json");
+  ReportTarget target("my %r %p %%p.json");
   fs::current_path("/");
   target.publish(report_of(5));
   EXPECT_EQ(read_report(folder / ("50%p/my 3 " + pid + " %p.json")).calls(), 5);
@@ -175,8 +212,19 @@ TEST_F(ReportPaths, ReplaceAnOldFileButNotOneOfTheSameRun) {
   EXPECT_EQ(files(), (Files{{"a.json", 5}, {"a." + pid + ".json", 6}}));
 }
 
+TEST_F(ReportPaths, KeepTheFileOfTheirFirstSnapshot) {
+  ReportTarget first("a.json"), second("a.json");
+  write_file(folder / ("a.json." + pid + ".part"), "left by a run that was killed");
+  first.store_snapshot(report_of(1));
+  second.store_snapshot(report_of(2));
+  first.store_snapshot(report_of(3));
+  EXPECT_EQ(files(), (Files{{"a.json", 3}, {"a." + pid + ".json", 2}}));
+  second.publish(report_of(4));
+  EXPECT_EQ(files(), (Files{{"a.json", 3}, {"a." + pid + ".json", 4}}));
+}
+
 TEST_F(ReportPaths, OfAForkedChildHaveItsProcessId) {
-  const ReportTarget target(".report");
+  ReportTarget target(".report");
   const pid_t child = fork();
   if (child == 0) {
     target.publish(report_of(6));
