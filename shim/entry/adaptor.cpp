@@ -185,7 +185,7 @@ class Adaptor {
     ThreadState* thread = this_thread;
     Slot* slot = nullptr;
     if (thread != nullptr && may_be_quick) [[likely]] {
-      const Frame frame(*thread, site_, symbol().inside);
+      const Frame frame(*thread, site_, symbol().inside, symbol().routine);
       slot = thread->find(frame.in_context(key));
       if (slot != nullptr && !slot->is_quick()) slot = nullptr;
       if (slot != nullptr) [[likely]] {
