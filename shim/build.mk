@@ -24,7 +24,7 @@ $(BUILD)/obj/generated/%.o: $(BUILD)/obj/generated/%.S
 LOOP_FRONT := shim/front/loop_api.cpp shim/front/matmul.cpp backends/machine/launcher.cpp
 
 # What the fronts share with the engine needs only libc. The rest lies under calls to the program's handlers.
-LIBC_ONLY_OBJECTS := $(call objects_of,shim/host/lookup.cpp shim/host/system_hosts.cpp \
+LIBC_ONLY_OBJECTS := $(call objects_of,shim/host/lookup.cpp shim/host/system_hosts.cpp shim/host/thread_controls.cpp \
   backends/system/loader.cpp backends/system/log.cpp $(call sources_in,shim/batch))
 $(LIBC_ONLY_OBJECTS) $(call objects_of,$(call sources_in,shim/entry) shim/dispatch/request.cpp \
   shim/host/handlers.cpp shim/defer/region.cpp shim/defer/batches.cpp $(LOOP_FRONT) shim/front/sparse_api.cpp \

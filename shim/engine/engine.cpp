@@ -6,6 +6,7 @@
 #include "shim/dispatch/fork_gate.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/entry/entries.hpp"
+#include "shim/host/thread_controls.hpp"
 #include "shim/loop/api.hpp"
 #include "shim/report/publisher.hpp"
 
@@ -19,7 +20,10 @@ void* target(const char* name, const void* site) noexcept {
   }
   if (void* entry = batch_entry(name, serve_batch)) return entry;
   void* auxiliary = nullptr;
-  between_forks([&] { auxiliary = find_host_of_drop_in(name); });
+  between_forks([&] {
+    auxiliary = control_entry(name);
+    if (auxiliary == nullptr) auxiliary = find_host_of_drop_in(name);
+  });
   return auxiliary;
 }
 

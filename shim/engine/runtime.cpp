@@ -73,7 +73,7 @@ Situation Runtime::situation(const Host& host, const Routine& routine, bool sett
 }
 
 Situation Runtime::situation(const Host& host, bool adapts) const {
-  const int asked = host.get_threads != nullptr ? std::max(host.get_threads(), 1) : host.asked_threads;
+  const int asked = threads_asked_of(host);
   const int offered = asked > 0 ? asked : cores_;
   const int chosen = threads_.load(std::memory_order_relaxed);
   if (cores_ > 1) watch_load();

@@ -15,6 +15,7 @@
 #include "shim/batch/batch.hpp"
 #include "shim/engine/engine.hpp"
 #include "shim/front/loop_api.hpp"
+#include "shim/host/thread_controls.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -129,6 +130,7 @@ extern "C" void* shunt_bind(std::atomic<void*>* target, const char* name, const 
     }
     announce(front);
     *target = function = batch_entry(name, serve_by_host);
+    if (function == nullptr) *target = function = control_entry(name);
     if (function != nullptr) return;
     function = find_host(name, object_at(site));
     // Under a preload, another caller may have another host.

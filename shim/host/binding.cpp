@@ -15,6 +15,7 @@
 #include "shim/dispatch/fork_gate.hpp"
 #include "shim/host/lookup.hpp"
 #include "shim/host/loop_host.hpp"
+#include "shim/host/thread_controls.hpp"
 
 namespace shunt {
 namespace {
@@ -47,7 +48,9 @@ Host describe(const SymbolLookup& find) {
   if (const auto threading = getter("openblas_get_parallel")) {
     host.vendor = Vendor::openblas;
     host.is_serial = threading() == 0;
-    if (!host.is_serial) host.get_threads = getter("openblas_get_num_threads");
+    // The OpenMP build follows the runtime's count, which is the one that threadpoolctl sets.
+    if (threading() == 2) host.get_threads = getter("omp_get_max_threads");
+    if (!host.is_serial && host.get_threads == nullptr) host.get_threads = getter("openblas_get_num_threads");
   } else if (const auto get_threads = getter("MKL_Get_Max_Threads")) {
     host.vendor = Vendor::mkl;
     host.get_threads = get_threads;
@@ -56,6 +59,7 @@ Host describe(const SymbolLookup& find) {
     // Debian's build under the name libblas.so.3 hides all of BLIS's own names.
     host.vendor = Vendor::blis;
     host.is_serial = host.asked_threads == 0;
+    host.get_threads = getter("bli_thread_get_num_threads");
   } else if (find("ddotsub_") != nullptr && find("ATL_dgemm") == nullptr) {
     host.vendor = Vendor::reference;
     host.is_serial = true;
@@ -151,6 +155,13 @@ std::array<std::atomic<uint64_t>, 1024> conventions;
 }
 
 }  // namespace
+
+int threads_asked_of(const Host& host) {
+  // BLIS 0.9 answers -1 until it is given a count.
+  int count = host.get_threads != nullptr ? host.get_threads() : 0;
+  if (count <= 0) count = threads_set_on_drop_in();
+  return count > 0 ? count : host.asked_threads;
+}
 
 Binding bind(const void* site, const Symbol& symbol) noexcept {
   const link_map* caller = object_at(site);

@@ -15,6 +15,9 @@ struct Host {
   bool is_wide = false;  // its integers have 64 bits
 };
 
+// As of now, or 0 if the program has asked for no count.
+int threads_asked_of(const Host& host);
+
 struct Binding {
   void* function;
   const Host* host;  // null if its integers are not known to be the symbol's: its calls are only forwarded

@@ -11,6 +11,7 @@
 
 #include "backends/routine/stages.hpp"
 #include "shim/host/loop_host.hpp"
+#include "shim/host/thread_controls.hpp"
 #include "shim/sparse/routines.hpp"
 #include "shim/symbols/symbol.hpp"
 
@@ -109,6 +110,9 @@ void write_front(const std::string& kind, const std::string& folder) {
   std::puts("#include \"stubs.inc\"");
   if (kind != "lapack") write_recorded_stubs(true, folder);
   if (kind != "lapack") write_batch_stubs();
+  if (kind == "blas") {
+    for (const char* name : thread_controls) write_stub(name);
+  }
   if (kind != "blas") write_recorded_stubs(false, folder);
   // A drop-in stands for a BLAS, which never had these.
   if (kind == "preload") {

@@ -44,11 +44,10 @@ TEST_P(Families, EveryRoutineGetsAPlanAndTheHostsResults) {
   }
 }
 
-TEST_P(Families, OtherPoliciesGiveTheSame) {
-  for (const std::string policy : {"host", "xsmm", "auto"}) {
-    const Recorded run = take("routines", {{"SHUNT_POLICY", policy}});
-    EXPECT_GT(run.report.calls({.routine = "dgemm", .backend = policy == "auto" ? "" : policy}), 0) << policy;
-  }
+TEST_P(Families, TheHostGetsWhatHasNoPlan) {
+  const Recorded run = take("routines", {{"SHUNT_POLICY", "xsmm"}});
+  EXPECT_THAT(run.report.backends({.routine = "dgemm"}), ElementsAre("xsmm"));
+  EXPECT_THAT(run.report.backends({.routine = "dgetrs"}), ElementsAre("host"));
 }
 
 TEST_P(Families, PlansAreVerifiedAgainstTheirHost) {
@@ -103,6 +102,26 @@ TEST(Wheels, DlsymIsNotMisledAndAWeakReferenceWorks) {
     const Recorded run =
         record(Way::preloaded, {.argv = steps("optional_blas"), .env = {{"SHUNT_POLICY", policy}}});
     EXPECT_EQ(run.report.calls({.backend = policy, .nested = false}), 12) << run.report;
+  }
+}
+
+TEST(DropIn, HasOpenblassThreadControlsOverAnyHost) {
+  if (sysconf(_SC_NPROCESSORS_ONLN) < 2) GTEST_SKIP() << "this machine has one core";
+  const std::tuple<std::string, const char*, const char*> hosts[] = {
+      {openblas_host().blas, "OpenBLAS", "1"},
+      {system_library("openblas-openmp/libblas.so.3"), "OpenBLAS", "2"},
+      {system_library("openblas-serial/libblas.so.3"), "OpenBLAS", "0"},
+      {reference_host().blas, "Shunt", "1"},
+      {system_library("blis-serial/libblas.so.3"), "Shunt", "1"},
+      {system_library("blis-serial/libblis.so.4"), "Shunt", "1"}};
+  for (const auto& [host, maker, threading] : hosts) {
+    SCOPED_TRACE(host);
+    const Recorded run = record(
+        Way::drop_in, {.argv = steps("openblas_controls"), .env = {{"SHUNT_POLICY", "openblas"}}}, {host});
+    EXPECT_THAT(lines_of(run.out), ElementsAre(StartsWith(maker), threading));
+    EXPECT_EQ(run.err, "");
+    EXPECT_EQ(run.report.calls({.backend = "openblas"}), 4) << run.report;
+    for (const auto& row : run.report.rows) EXPECT_EQ(row.plans.at(0).threads, row.m % 10) << row.m;
   }
 }
 
