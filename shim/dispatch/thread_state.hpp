@@ -47,6 +47,7 @@ struct alignas(64) ThreadState {
   uint64_t tag = 0;
   uint64_t context = 0;  // `tag`, and what the innermost frame adds
   Slot* repeating = nullptr;
+  Naming naming = Naming::plain;  // of the call that the adaptor is handing to Entry::search
   char* spare_stack_top = nullptr;
   Desk* desk = nullptr;
   int open_regions = 0;

@@ -1,14 +1,13 @@
-#include "shim/entry/entries.hpp"
 #include "shim/entry/entry.hpp"
 
 namespace shunt {
 
-void* cblas_entry(const Routine& routine) {
-  return find_entry(routine, []<size_t R>() -> void* {
+EntryPoints cblas_entry(const Routine& routine) {
+  return find_entry(routine, []<size_t R>() -> EntryPoints {
     if constexpr (has_entry(routines[R], Abi::cblas)) {
-      return reinterpret_cast<void*>(&Entry<R, Abi::cblas>::template enter<>);
+      return Entry<R, Abi::cblas>::points();
     } else {
-      return nullptr;
+      return {};
     }
   });
 }

@@ -3,16 +3,10 @@
 
 namespace shunt {
 
-struct Routine;
-
 // Of BLAS and LAPACK, in any family of names. `site` is the first to call it.
 void* routine_entry(const char* name, const void* site);
 void* handler_entry(const char* name);
 void* sparse_entry(const char* name);
-
-// Of the plain names with 32-bit integers.
-void* fortran_entry(const Routine& routine);
-void* cblas_entry(const Routine& routine);
 
 // Whether a pattern with * and ? matches the plain name of any routine that is recorded.
 bool matches_a_routine(const char* pattern);

@@ -10,6 +10,7 @@
 #include "shim/dispatch/request.hpp"
 #include "shim/entry/arguments.hpp"
 #include "shim/entry/numbered.hpp"
+#include "shim/entry/widths.hpp"
 
 namespace shunt {
 
@@ -35,12 +36,6 @@ namespace shunt {
     key.tag |= tag::merged;
   }
   return key;
-}
-
-// Whether the slot's host makes no calls of its own. A repeat jumps to it without a frame.
-[[gnu::always_inline]] inline bool is_leaf(const Slot& slot, Abi abi, Level level) {
-  return abi == Abi::fortran ? level != Level::lapack
-                             : slot.host != nullptr && slot.host->vendor == Vendor::openblas;
 }
 
 // Runs a valid call by the plan of the slot that has counted it, or takes that count back.
@@ -99,33 +94,37 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     reinterpret_cast<void (*)(Word<W>..., double, double)>(next)(registers..., x, y);
   }
 
+  template <auto otherwise = search_from_caller>
+  static EntryPoints points() {
+    return {reinterpret_cast<void*>(enter<otherwise>), reinterpret_cast<void*>(search_from_caller)};
+  }
+
   // Finds the slot by the call's shape.
   [[gnu::always_inline, gnu::flatten]] static Value search(const void* site, Type<I>... values) {
     ThreadState* thread = this_thread;
+    const Naming naming = thread != nullptr ? std::exchange(thread->naming, Naming::plain) : Naming::plain;
     Arguments<R, abi> seen(std::index_sequence<I...>{}, values...);
     seen.check();
     Slot* slot = nullptr;
     if (thread != nullptr && seen.bad.position == 0) [[likely]] {
       const bool plannable = seen.is_plannable();
       // Before the frame, inside which the call would count as nested.
-      const SlotKey key = key_of(seen.call, plannable, Form::symbol, site);
+      const SlotKey key = key_for_family(key_of(seen.call, plannable, Form::symbol, site), naming);
       const Frame frame(*thread, site, Form::symbol.inside, Form::symbol.routine);
       slot = thread->find(frame.in_context(key));
       if (slot != nullptr && !slot->is_quick()) slot = nullptr;
       if (slot != nullptr) [[likely]] {
         slot->count();
-        if (plannable) allow_repeats(*thread, *slot, frame, values...);
+        if (plannable) allow_repeats(*thread, *slot, frame, naming, values...);
         if (slot->plan == &host_plan) return forward(slot->host_function, values...);
       }
     }
-    if (slot == nullptr) return dispatch_slowly(values..., site);
+    if (slot == nullptr) return dispatch_slowly(values..., site, naming);
     thread->repeating = slot;
     return has_short_way(*slot) ? run_contiguous(values...) : run_again(values...);
   }
 
  private:
-  static constexpr uint64_t own_tag = uint64_t{Form::symbol.id} << 32 | tag::repeatable;
-
   template <size_t J>
   [[gnu::always_inline]] static bool repeats(const Repeat& repeat, const Words& words) {
     if constexpr (Form::is_discrete(J)) {
@@ -149,7 +148,8 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     if (thread == nullptr) return nullptr;
     Slot* slot = thread->recent_slot(site);
     const uint64_t context = thread->context | switches.tag.load(std::memory_order_relaxed);
-    if (slot->key.site != site || slot->repeat.tag != (own_tag | context) ||
+    if (slot->key.site != site ||
+        slot->repeat.tag != (repeat_tag(Form::symbol.id, Naming::plain) | context) ||
         !(repeats<I>(slot->repeat, words) && ...) || !slot->is_quick()) {
       return nullptr;
     }
@@ -157,11 +157,14 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     return thread->repeating = slot;
   }
 
+  // A repeat jumps to the host without a frame, so only to one that makes no calls of its own.
   [[gnu::always_inline]] static void allow_repeats(ThreadState& thread, Slot& slot, const Frame& frame,
-                                                   Type<I>... values) {
+                                                   Naming naming, Type<I>... values) {
     const bool planned = slot.plan != &host_plan;
-    if (!planned && !is_leaf(slot, abi, Form::operation.level)) return;
-    slot.repeat.tag = own_tag | (frame.in_context({}).tag & ~tag::forking);
+    const bool is_leaf = abi == Abi::fortran ? Form::operation.level != Level::lapack
+                                             : slot.host != nullptr && slot.host->vendor == Vendor::openblas;
+    if (!planned && !is_leaf) return;
+    slot.repeat.tag = repeat_tag(Form::symbol.id, naming) | (frame.in_context({}).tag & ~tag::forking);
     slot.repeat.next = planned ? reinterpret_cast<void*>(has_short_way(slot) ? run_contiguous : run_again)
                                : slot.host_function;
     (remember<I>(slot.repeat, values), ...);
@@ -176,7 +179,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     Stored result;
     expect_result(arguments.call, result);
     if (!run_counted(thread, slot, arguments.call)) [[unlikely]]
-      return dispatch_slowly(values..., slot.key.site);
+      return dispatch_slowly(values..., slot.key.site, naming_of(slot.repeat));
     if constexpr (&Form::operation == &op::gemm && !is_complex(Form::routine.precision)) {
       slot.repeat.shortcut = slot.memo.shortcut;
       constexpr Precision precision = Form::routine.precision;
@@ -258,11 +261,13 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     }
   }
 
-  [[gnu::noinline, gnu::cold]] static Value dispatch_slowly(Type<I>... values, const void* site) {
-    if (convention_at(site, Form::symbol).is_wide) {
-      void* wide = numbered_entry(Form::symbol.id, Naming::plain);
-      return reinterpret_cast<Value (*)(Type<I>..., decltype(F)..., const void*)>(wide)(values...,
-                                                                                        (F * 0 + 1)..., site);
+  [[gnu::noinline, gnu::cold]] static Value dispatch_slowly(Type<I>... values, const void* site,
+                                                            Naming naming) {
+    if (naming == Naming::plain && convention_at(site, Form::symbol).is_wide) naming = Naming::plain_wide;
+    if (naming != Naming::plain) {
+      using Described = Value (*)(Type<I>..., decltype(F)..., const void*, uintptr_t);
+      return reinterpret_cast<Described>(numbered_entry(Form::symbol.id, Naming::plain))(
+          values..., (F * 0 + 1)..., site, static_cast<uintptr_t>(naming));
     }
     Arguments<R, abi> arguments(std::index_sequence<I...>{}, values...);
     arguments.check();
@@ -284,11 +289,11 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
   }
 };
 
-// `address.operator()<R>()` gives the entry point of routine R.
+// `address.operator()<R>()` gives the entry points of routine R.
 template <class Address>
-void* find_entry(const Routine& routine, Address address) {
+EntryPoints find_entry(const Routine& routine, Address address) {
   const auto entries = [&]<size_t... R>(std::index_sequence<R...>) {
-    return std::array<void*, routine_count>{address.template operator()<R>()...};
+    return std::array<EntryPoints, routine_count>{address.template operator()<R>()...};
   }
   (std::make_index_sequence<routine_count>{});
   return entries[routine.index];

@@ -5,6 +5,7 @@
 
 #include "shim/arch/registers.hpp"
 #include "shim/entry/arguments.hpp"
+#include "shim/entry/widths.hpp"
 
 namespace shunt {
 
@@ -35,6 +36,23 @@ struct alignas(64) Form {
   }
   std::span<const Move> reals() const { return {moves.data() + pointers_end, moves.data() + reals_end}; }
 };
+
+[[gnu::always_inline]] inline int32_t layout_in(Passed& passed) {
+  return static_cast<int32_t>(reinterpret_cast<intptr_t>(passed.registers[0]));
+}
+
+[[gnu::always_inline]] inline int32_t flag_in(Passed& passed, Move move, Abi abi) {
+  void* word = passed.at(move.place);
+  return abi == Abi::cblas ? static_cast<int32_t>(reinterpret_cast<intptr_t>(word))
+                           : *static_cast<const uint8_t*>(word);
+}
+
+[[gnu::always_inline]] inline int64_t integer_in(Passed& passed, Move move, Abi abi, bool wide) {
+  void* word = passed.at(move.place);
+  if (abi == Abi::fortran) return integer_at(word, wide);
+  const auto value = reinterpret_cast<intptr_t>(word);
+  return wide ? value : static_cast<int32_t>(value);
+}
 
 // By a symbol's id.
 extern const std::array<Form, first_forwarded_id> forms;

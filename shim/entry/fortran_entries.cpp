@@ -1,4 +1,3 @@
-#include "shim/entry/entries.hpp"
 #include "shim/entry/entry.hpp"
 
 namespace shunt {
@@ -20,12 +19,12 @@ template <size_t R>
 
 }  // namespace
 
-void* fortran_entry(const Routine& routine) {
-  return find_entry(routine, []<size_t R>() -> void* {
+EntryPoints fortran_entry(const Routine& routine) {
+  return find_entry(routine, []<size_t R>() -> EntryPoints {
     if constexpr (is_complex_dot(routines[R])) {
-      return reinterpret_cast<void*>(&Entry<R, Abi::fortran>::template enter<search_complex_dot<R>>);
+      return Entry<R, Abi::fortran>::template points<search_complex_dot<R>>();
     } else {
-      return reinterpret_cast<void*>(&Entry<R, Abi::fortran>::template enter<>);
+      return Entry<R, Abi::fortran>::points();
     }
   });
 }

@@ -46,11 +46,10 @@ Naming strip_family(std::string_view& name) {
 // A plain name takes the entry point that suits its first caller. Either serves callers of the other width
 // too, more slowly.
 void* table_entry(Symbol symbol, const Routine& routine, const void* site) {
+  const EntryPoints plain = symbol.abi == Abi::fortran ? fortran_entry(routine) : cblas_entry(routine);
+  set_plain_entries(symbol.id, plain);
   if (is_renamed(symbol.naming)) return numbered_entry(symbol.id, symbol.naming);
-  void* narrow = symbol.abi == Abi::fortran ? fortran_entry(routine) : cblas_entry(routine);
-  if (!convention_at(site, symbol).is_wide) return narrow;
-  set_narrow_entry(symbol.id, narrow);
-  return numbered_entry(symbol.id, Naming::plain_wide);
+  return convention_at(site, symbol).is_wide ? numbered_entry(symbol.id, Naming::plain_wide) : plain.enter;
 }
 
 }  // namespace

@@ -10,16 +10,25 @@
 namespace shunt {
 
 // For a routine of the table:
-// - Under `plain` it takes the call of a 64-bit site that came to the 32-bit entry point, with the site after
-//   the hidden string lengths.
-// - Under `plain_wide` it hands the calls of 32-bit sites to that entry point.
+// - Under `plain` it takes back the call of another family from Entry::dispatch_slowly, with the site and the
+//   family after the hidden string lengths.
+// - Under `plain_wide` it hands the calls of 32-bit sites to the plain name's own.
 void* numbered_entry(size_t id, Naming naming);
 
 // Completes the call, or returns a function that is to get it as it came.
 void* adapt(Passed& passed, size_t id, Naming naming);
 
-// Before `plain_wide` is entered.
-void set_narrow_entry(size_t id, void* entry);
+// Of a plain name with 32-bit integers.
+struct EntryPoints {
+  void* enter;
+  void* search;
+};
+
+EntryPoints fortran_entry(const Routine& routine);
+EntryPoints cblas_entry(const Routine& routine);
+
+// Before a routine of the table is adapted.
+void set_plain_entries(size_t id, EntryPoints points);
 
 void forward_routine(Passed& passed, size_t id, Naming naming);
 

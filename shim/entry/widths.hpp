@@ -27,8 +27,19 @@ inline void widen(void* array, int64_t count = 1) {
   }
 }
 
-// A site that calls through a pointer can reach several families, and each needs its own slots. So do sizes
-// of which a key holds only the low half.
+// A site that calls through a pointer can reach several families, and each needs its own slots and repeats.
+[[gnu::always_inline]] inline SlotKey key_for_family(SlotKey key, Naming naming) {
+  key.k_and_ku ^= static_cast<uint64_t>(naming) << 60;
+  return key;
+}
+
+constexpr uint64_t repeat_tag(size_t id, Naming naming) {
+  return uint64_t{id} << 32 | static_cast<uint64_t>(naming) << 1 | tag::repeatable;
+}
+
+constexpr Naming naming_of(const Repeat& repeat) { return static_cast<Naming>(repeat.tag >> 1 & 7); }
+
+// Also keeps sizes apart of which a key holds only the low half.
 [[gnu::always_inline]] inline SlotKey key_for_family(SlotKey key, Naming naming, const Shape& shape) {
   if (!fits_32_bits(shape.m) || !fits_32_bits(shape.n) || !fits_32_bits(shape.k)) [[unlikely]] {
     constexpr uint64_t odd = 0x9e3779b97f4a7c15;
@@ -36,8 +47,7 @@ inline void widen(void* array, int64_t count = 1) {
     key.m_and_n = shape.m * odd + shape.n;
     key.k_and_ku = (shape.k + 1) * odd;
   }
-  key.k_and_ku ^= static_cast<uint64_t>(naming) << 60;
-  return key;
+  return key_for_family(key, naming);
 }
 
 }  // namespace shunt
