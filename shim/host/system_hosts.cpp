@@ -56,7 +56,8 @@ bool open_into(Group& group, const Paths& paths, size_t count, Complain complain
     if (object == nullptr) complain(paths[i], dlerror());
     if (object == nullptr || is_in_front(object->l_ld)) continue;
     // No library depends on it, so its destructor would come before theirs, and OpenBLAS's is final.
-    if (void* openblas = symbol_near(object, "openblas_get_config")) cancel_destructors(object_at(openblas));
+    if (void* openblas = symbol_behind_fronts(object, "openblas_get_config"))
+      cancel_destructors(object_at(openblas));
     void* stop = symbol_near(object, "blas_thread_shutdown_");
     if (stop != nullptr && stop_threads == nullptr) stop_threads = reinterpret_cast<int (*)()>(stop);
     group.members[i] = object;
