@@ -17,7 +17,11 @@ Answer ask_host(const link_map* host, const std::string& routine) {
   const std::string prefix = routine.starts_with("scipy_") ? "scipy_" : "";
   const std::string suffix = routine.ends_with("64_") ? "64_" : "";
   const SymbolLookup find = [&](const char* name) {
-    return symbol_near(host, (prefix + name + suffix).c_str());
+    void* symbol = symbol_near(host, (prefix + name + suffix).c_str());
+    // A LAPACK may lie on the drop-in, which answers to OpenBLAS's functions whatever its host is.
+    const bool is_drop_ins = symbol != nullptr && std::string_view(name).starts_with("openblas_") &&
+                             symbol_in(object_at(symbol), "shunt_version") != nullptr;
+    return is_drop_ins ? nullptr : symbol;
   };
   const auto count = [&](const char* name) {
     const auto getter = reinterpret_cast<int (*)()>(find(name));
