@@ -103,6 +103,7 @@ Names completions(const std::string& typed) {
 TEST(Completion, OffersTheCommandsStepsAndFlagsOfTheHelp) {
   EXPECT_EQ(completions(""), help_of("").commands);
   EXPECT_THAT(completions("r"), ElementsAre("report", "run"));
+  EXPECT_THAT(completions("help model t"), ElementsAre("train"));
   EXPECT_THAT(completions("model "), ElementsAre("bench", "compare", "measure", "train"));
   for (const std::string command : {"run", "report", "scan", "model bench"}) {
     EXPECT_EQ(completions(command + " -"), help_of(command).flags) << command;
@@ -120,7 +121,8 @@ TEST(Completion, OffersFilesButNotForANumber) {
 }
 
 TEST(Completion, OffersProgramsToRun) {
-  for (const char* typed : {"run -- mkdi", "run mkdi", "run --threads 2 --policy=auto,dgemm=blis -- mkdi"}) {
+  for (const char* typed :
+       {"run -- mkdi", "run mkdi", "doctor mkdi", "run --threads 2 --policy=auto,dgemm=blis -- mkdi"}) {
     EXPECT_THAT(completions(typed), Contains("mkdir")) << typed;
   }
 }

@@ -54,6 +54,16 @@ point_to_bundled() {
   patchelf --set-rpath "\$ORIGIN/$(realpath --relative-to "$(dirname "$1")" "$bundled")" "$1"
 }
 
+# For a library that is opened among the program's own: what it brings must not take a name that they may want.
+rename_needs_of() {
+  local need
+  for need in $(patchelf --print-needed "$bundled/$1"); do
+    [[ -e $bundled/$need ]] || continue
+    patchelf --set-soname "libshunt-${need#lib}" --output "$bundled/libshunt-${need#lib}" "$bundled/$need"
+    patchelf --replace-needed "$need" "libshunt-${need#lib}" "$bundled/$1"
+  done
+}
+
 command -v patchelf >/dev/null || fail "patchelf is not installed"
 mkdir -p "$bundled" "$notices"
 "$package_tools/stage.sh" "$root" "$notices" "$build" "$@"
@@ -64,6 +74,7 @@ done
 add_library "$openblas" libopenblas.so.0
 for library in "${opened_libraries[@]}"; do add_library "$(g++ -print-file-name="$library")" "$library"; done
 point_to_bundled "$root/lib/shunt/private/engine.so"
+rename_needs_of libunwind.so.8
 
 glibc=$(find "$root" -type f -exec objdump -p {} + 2>/dev/null | grep -o 'GLIBC_[0-9.]*[0-9]' | sort -V | tail -n 1) || true
 tar -C "$stage" --owner=0 --group=0 --sort=name -czf "$stage/tarball" "$name"

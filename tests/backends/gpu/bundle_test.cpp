@@ -63,6 +63,16 @@ TEST_F(Bundle, RunsAProgramOnItsOwnOpenBlasAndHwloc) {
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("bundled/libopenblas.so.0"), HasSubstr("bundled/libhwloc.so.15")));
 }
 
+TEST_F(Bundle, NamesCallSitesByItsOwnLibunwindAndLibdw) {
+  const TempDir scratch;
+  const Outcome outcome = run({.argv = {in_bundle("bin/shunt"), "run", "--report", scratch / "run.json",
+                                        fixture("calls"), "gemm", "256", "256", "256", "20", "maps"}});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("bundled/libunwind.so.8"), Not(HasSubstr("/liblzma.so"))));
+  const Outcome report = run({.argv = {in_bundle("bin/shunt"), "report", scratch / "run.json"}});
+  EXPECT_THAT(report.out, HasSubstr("gemm(")) << report;
+}
+
 TEST_F(Bundle, GpuCheckChecksAndRaces) {
   SKIP_WITHOUT_TOOLKIT();
   const Outcome outcome =

@@ -48,12 +48,14 @@ do_main_job() {
   echo "ok      shunt run"
   try "$shunt" report run.json
   has out 'dpotrf'
-  has out 'libsdp|csdp'
+  has out 'sdp[.a-z0-9]*\+0x'
   try "$shunt" report --html run.html run.json
   has run.html 'dpotrf'
-  echo "ok      shunt report, and --html"
+  echo "ok      shunt report with call sites, and --html"
   try "$shunt" doctor csdp
-  has out 'openblas'
+  has out '^Intercepted +yes'
+  has out '^Call sites +yes'
+  has out '^Task arenas +yes'
   echo "ok      shunt doctor"
   solve env LD_LIBRARY_PATH="$1/lib/shunt" SHUNT_REPORT=run.json
   has_plans '(dgemm|dpotrf)'
@@ -76,7 +78,7 @@ check_module() {
 selected() { realpath -e "/usr/lib/$triplet/$1"; }
 choose() { try update-alternatives --set "$1-$triplet" "/usr/lib/shunt/$1"; }
 
-# runs_on_selection ROUTINE: the routine is one that only the selected library has.
+# runs_on_selection ROUTINE: the routine is one that a selected library has.
 runs_on_selection() {
   ldconfig
   solve env SHUNT_REPORT=run.json SHUNT_POLICY=static
@@ -91,6 +93,7 @@ l = np.linalg.cholesky(s)
 assert np.allclose(np.einsum("ik,jk", l, l), s)
 assert np.allclose(np.linalg.eigvals(a).sum(), a.trace())'
   has run.json "\"routine\":\"$1\""
+  try shunt doctor csdp
 }
 
 check_alternatives() {
