@@ -1,5 +1,5 @@
 # The oneTBB module, where there is a libtbb to link. Without it, task graphs run on the scheduler's own queues.
-HAS_TBB := $(filter /%,$(shell $(CXX) -print-file-name=libtbb.so))
+HAS_TBB := $(filter /%,$(shell $(CXX) -print-file-name=libtbb.so 2>/dev/null))
 TBB_MODULE := $(if $(HAS_TBB),$(PRIVATE)/tbb.so)
 PRODUCTS += $(TBB_MODULE)
 
