@@ -3,6 +3,7 @@
 #include <array>
 #include <mutex>
 
+#include "backends/library/anonymous_pages.hpp"
 #include "backends/library/build_id.hpp"
 #include "backends/library/private_space.hpp"
 #include "backends/library/probe.hpp"
@@ -112,6 +113,7 @@ class LibraryBackend final : public SerialBackend {
     const Opened library = open_private(paths_);
     if (library.handle == nullptr) return library.problem;
     const auto find = [&](const char* name) { return symbol_from(library.handle, name); };
+    hide_from_threadpoolctl(find);
     if (find("shunt_version") != nullptr) return paths_.front() + " is Shunt itself";
     if (find("dgemm_") == nullptr) return paths_.front() + " is not a BLAS: it has no dgemm_";
     if (paths_.front().starts_with(SHUNT_SYSTEM_LIBDIR "/blis-")) prefer_avx512_in_blis(find);

@@ -88,6 +88,14 @@ TEST_P(Numpy, ThreadpoolctlLimitsCapShuntAndReadBack) {
   EXPECT_THAT(most_threads, testing::ElementsAre(Pair(400, 2), Pair(401, 1), Pair(402, 2))) << run.report;
 }
 
+TEST_P(Numpy, SeesNoPrivateLibraryAmongItsMappedFiles) {
+  for (const char* backend : {"openblas", "blis"}) {
+    const Recorded run =
+        record(GetParam(), numpy("mapped_libraries", {{"SHUNT_POLICY", backend}}), reference_host());
+    EXPECT_EQ(run.report.calls({.routine = "dgemm", .backend = backend}), 2) << run.report;
+  }
+}
+
 // `make test-apps` names their folder.
 std::vector<Workload> given_workloads() {
   const char* folder = std::getenv("APPS");
