@@ -17,6 +17,7 @@ struct Tester {
   std::string program;
   std::string input;
   std::set<std::string> families{};  // of a linear-equation input, such as "GE"; empty for all
+  std::string folder = "lapack";
 };
 
 std::ostream& operator<<(std::ostream& stream, const Tester& tester) {
@@ -24,7 +25,7 @@ std::ostream& operator<<(std::ostream& stream, const Tester& tester) {
 }
 
 std::string input_of(const Tester& tester) {
-  std::string text = read_file(system_library("lapack/" + tester.input + ".in"));
+  std::string text = read_file(system_library(tester.folder + "/" + tester.input + ".in"));
   if (tester.families.empty()) return text;
   constexpr size_t header_lines = 16;  // each further line names a precision and a family
   const std::vector<std::string> lines = lines_of(text);
@@ -67,7 +68,7 @@ bool fails_only_by_refusals_to_reorder(const std::string& output) {
 void expect_no_new_failure(const Tester& tester, const std::vector<std::pair<Way, Environment>>& runs) {
   // The complex eigenvalue testers keep over 100 MB on their stack.
   Command command{.argv = {"sh", "-c", "ulimit -s $(ulimit -Hs); exec \"$0\"",
-                           system_library("lapack/" + tester.program)},
+                           system_library(tester.folder + "/" + tester.program)},
                   .input = input_of(tester),
                   .timeout_s = 900};
   const std::multiset<std::string> expected = passes_in(run_under(Way::without_shunt, command).out);
@@ -146,6 +147,24 @@ TEST_P(LongLapack, FailsNothingThatTheHostPasses) {
   const bool has_native_calls = GetParam().input.substr(1) != "bak";
   expect_no_new_failure(
       GetParam(), {{Way::preloaded, {}}, {Way::drop_in, has_native_calls ? all_native : Environment{}}});
+}
+
+std::vector<Tester> wide_testers() {
+  std::vector<Tester> testers{{"xlintstd", "dtest", {"GE", "PO", "PP", "TR", "QR"}},
+                              {"xlintstc", "ctest", {"GE", "PO"}},
+                              {"xeigtstz", "sep"},
+                              {"xeigtstz", "nep"}};
+  for (const char* input : {"sep", "svd", "nep", "dsg"}) testers.push_back({"xeigtstd", input});
+  for (Tester& tester : testers) tester.folder = "lapack64";
+  return testers;
+}
+
+using LongReachWideLapack = testing::TestWithParam<Tester>;
+INSTANTIATE_TEST_SUITE_P(, LongReachWideLapack, testing::ValuesIn(wide_testers()),
+                         testing::PrintToStringParamName());
+
+TEST_P(LongReachWideLapack, FailsNothingThatTheHostPasses) {
+  expect_no_new_failure(GetParam(), {{Way::preloaded, {}}, {Way::preloaded, all_native}});
 }
 
 }  // namespace
