@@ -28,11 +28,11 @@ std::string three_digits(std::optional<double> value) {
 std::string factor(std::optional<double> value) { return value ? three_digits(value) + "x" : ""; }
 
 std::string percent(std::optional<double> share) {
-  return share ? decimal(100 * *share, *share > 0 && *share < 0.01 ? 1 : 0) + "%" : "";
+  return share ? decimal(100 * *share, *share > 0 && *share < 0.0095 ? 1 : 0) + "%" : "";
 }
 
 std::string duration(double seconds) {
-  return decimal(seconds, seconds > 0 && seconds < 1e-3 ? 6 : 3) + " s";
+  return seconds > 0 && seconds < 1e-3 ? decimal(1000 * seconds, 3) + " ms" : decimal(seconds, 3) + " s";
 }
 
 std::string counted(uint64_t count, const std::string& noun) {

@@ -21,7 +21,7 @@ std::string three_digits(std::optional<double> value);  // "0.25", "12.3", "456"
 std::string factor(std::optional<double> value);        // "1.08x"
 std::string percent(std::optional<double> share);       // "0.4%", "72%"
 
-std::string duration(double seconds);  // "0.021 s", and more places for less than a millisecond
+std::string duration(double seconds);  // "0.021 s", "0.350 ms"
 
 std::string counted(uint64_t count, const std::string& noun);  // "1 call", "2 calls", "3 processes"
 

@@ -114,7 +114,7 @@ std::vector<std::string> plan_labels(const ReportRow& row) {
   std::vector<std::string> labels;
   for (const PlanUse& use : plans) {
     std::string detail = plans.size() > 1 ? std::to_string(use.calls) : "";
-    detail += (detail.empty() || use.why.empty() ? "" : " ") + use.why;
+    detail += (detail.empty() || use.why.empty() ? "" : ", ") + use.why;
     labels.push_back(describe(use) + (detail.empty() ? "" : " (" + detail + ")"));
   }
   return labels;

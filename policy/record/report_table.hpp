@@ -16,7 +16,7 @@ constexpr size_t minor_rows(size_t most_rows) {
 // The names, the one with most seconds first.
 std::vector<std::string> costliest_first(const std::map<std::string, double>& seconds);
 
-// Such as "xsmm (4000 won)", the most used first. A lone plan has no count.
+// Such as "xsmm (4000, won)", the most used first. A lone plan has no count.
 std::vector<std::string> plan_labels(const ReportRow& row);
 
 // The headline, and the sentences of the verdict below it.

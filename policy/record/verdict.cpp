@@ -47,7 +47,7 @@ std::string saving_sentence(const Totals& totals) {
   add_part("estimated", totals.estimated);
   const double net = totals.net_saved_seconds();
   return (net < 0 ? "Shunt lost " : "Shunt saved ") + duration(std::abs(net)) + " against the host" +
-         (totals.own ? ", its own cost counted: " : ": ") + listed(parts) + ".";
+         (totals.own ? ", after its own cost: " : ": ") + listed(parts) + ".";
 }
 
 std::string cost_sentence(const Totals& totals) {

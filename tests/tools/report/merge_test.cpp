@@ -34,7 +34,7 @@ TEST_F(ReportMerging, SumsRanksAndNamesTheSlowest) {
   EXPECT_THAT(table_in(lines, "pid"), ElementsAre("1 8 394 9.000 1.80x 90% 10.000 12.000 1.JSON",
                                                   StartsWith("0 7 394 3.000 0.60x"), StartsWith("3 10 ")));
   EXPECT_EQ(table_in(report({"--all", "job"}), "flags").at(0),
-            "dgemm NT 1000 1000 100 900 9.000000 20.0 1.67x blis inner x2 (870 won), host (30 trial)");
+            "dgemm NT 1000 1000 100 900 9.000000 20.0 1.67x blis inner x2 (870, won), host (30, trial)");
 }
 
 TEST_F(ReportMerging, CountsAProcessOnceAndByItsLatestReport) {
@@ -117,7 +117,7 @@ TEST_F(ReportMerging, WritesEveryRowAsCsvAndNoFormula) {
           "routine,flags,m,n,k,nonzeros,nested,merged,calls,seconds,flops,bytes,gflops,host_seconds,"
           "host_measured,parents,plans,file,line,function,operator\r",
           "dgemm,NT,1000,1000,100,,false,false,300,3,60000000000,3000000000,20,5,true,,"
-          "\"blis inner x2 (290 won), host (10 trial)\",,,,\r",
+          "\"blis inner x2 (290, won), host (10, trial)\",,,,\r",
           "'=1+1,' @x,-1,500,0,,false,false,4,2,,,,,,,host (only-host),\"a,\"\"b\"\".c\",7,'-f?,'+g\r",
           "dgemv,N,512,512,0,,true,true,90,1,,,,1.5,false,\"dsytrd, dlatrd\",native (model),,,,\r"));
 }

@@ -17,12 +17,11 @@ Words verdict_at_exit(const Report& report) {
 TEST(ReportVerdict, GivesTheShareTheBoundTheSavingAndTheCost) {
   EXPECT_EQ(lines_at_exit(solver_report()).at(0),
             "Shunt: solver made 394 calls in 3 shapes: 5.000 s of linear algebra in 10.000 s");
-  EXPECT_THAT(
-      verdict_at_exit(solver_report()),
-      ElementsAre("50% of this run is linear algebra: no BLAS could make it more than 2.00x as fast.",
-                  "Shunt saved 2.400 s against the host, its own cost counted: measured gain 2.000 s, "
-                  "estimated gain 0.500 s.",
-                  "Shunt's own cost was 0.100 s, 1% of the run. The run used 12.000 CPU seconds."));
+  EXPECT_THAT(verdict_at_exit(solver_report()),
+              ElementsAre("50% of this run is linear algebra: no BLAS could make it more than 2.00x as fast.",
+                          "Shunt saved 2.400 s against the host, after its own cost: measured gain 2.000 s, "
+                          "estimated gain 0.500 s.",
+                          "Shunt's own cost was 0.100 s, 1% of the run. The run used 12.000 CPU seconds."));
 }
 
 TEST(ReportVerdict, SaysWhenThereIsLittleToGain) {
@@ -85,7 +84,7 @@ TEST(ReportTables, ShowRatesPlansReasonsParentsAndLibraries) {
   const Words shapes = table_in(lines, "flags");
   EXPECT_THAT(
       Words(shapes.begin(), shapes.begin() + 3),
-      ElementsAre(StartsWith("dgemm NT 1000 1000 100 300 3.000000 20.0 1.67x blis inner x2 (290 won)"),
+      ElementsAre(StartsWith("dgemm NT 1000 1000 100 300 3.000000 20.0 1.67x blis inner x2 (290, won)"),
                   "dsyev VL 500 500 0 4 2.000000 - - host (only-host)",
                   "dsytrd+ > dgemv ~ N 512 512 0 90 1.000000 - 1.50x* native (model)"));
   EXPECT_THAT(shapes, AllOf(Contains(StartsWith("> ")), Contains(StartsWith("~ ")),

@@ -60,7 +60,7 @@ Json shape_data(const ReportRow& row) {
   const auto weight = [](const PlanUse& use) { return std::pair(use.seconds, use.calls); };
   const PlanUse plan = row.plans.empty() ? PlanUse{"unknown", ""} : std::ranges::max(row.plans, {}, weight);
   std::string sizes = std::to_string(row.shape.m);
-  if (row.shape.n != 0 || row.shape.k != 0) sizes += fmt::format("×{}", row.shape.n);
+  if (row.shape.n != 0) sizes += fmt::format("×{}", row.shape.n);
   if (row.shape.k != 0) sizes += fmt::format("×{}", row.shape.k);
   return {{"routine", row.routine},
           {"size", fmt::format("{}{}{}", row.flags.empty() ? "" : row.flags + " ", row.merged ? "up to " : "",

@@ -25,9 +25,11 @@ function roofsFor(core, threads, hasSingle) {
 
 function roofline(report, colours) {
   const mostPoints = 1500;
+  const leastShareOfCostliest = 1e-4;
   const rated = report.shapes.filter((shape) => shape.flops >= 1 && shape.bytes >= 1 && shape.seconds > 1e-12);
   if (rated.length === 0) return { nodes: [note("This report has no counts of flops and bytes to plot.")] };
-  const shapes = rated.slice(0, mostPoints);
+  // A cold call of a microsecond would stretch the axes, and tell nothing.
+  const shapes = rated.filter((shape) => shape.seconds >= rated[0].seconds * leastShareOfCostliest).slice(0, mostPoints);
   const intensity = (shape) => shape.flops / shape.bytes;
   const rate = (shape) => shape.flops / shape.seconds / 1e9;
   const hasSingle = shapes.some((shape) => shape.single);
@@ -68,7 +70,7 @@ function roofline(report, colours) {
 
   const remarks = ["Larger points took more time."];
   if (hasSingle) remarks.push("Diamonds are in single precision.");
-  if (rated.length > mostPoints) remarks.push(`These are the ${mostPoints} costliest of ${rated.length} shapes.`);
+  if (rated.length > shapes.length) remarks.push(`These are the ${shapes.length} costliest of ${rated.length} shapes.`);
   remarks.push(roofs.length === 0 ? "The report does not give the machine's rates."
     : `The roofs are nominal, not measured: ${rounded(report.core.gflops)} GFLOP/s in double precision and ` +
       `${rounded(report.core.bandwidth)} GB/s from memory for each core. Operands in a cache, or a GPU, can beat them.`);

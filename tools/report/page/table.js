@@ -1,7 +1,7 @@
 // A table that sorts and filters all of its rows, and puts only the first ones on the page.
 
 function tableCell(text, column) {
-  if (!column.isNumber) return html("td", text.length > 50 ? { class: "long" } : {}, text || "-");
+  if (!column.isNumber) return html("td", text.length > 64 ? { class: "long" } : {}, text || "-");
   const mark = text.endsWith("*") ? [html("span", { class: "mark" }, "*")] : [];
   return html("td", { class: "number" }, text.replace(/[* ]$/, "") || "-", ...mark);
 }

@@ -54,6 +54,7 @@ std::string function_name(Dwarf_Die& function, const std::string& symbol) {
   }
   const std::string name = text_attribute(function, DW_AT_name);
   if (name.empty() || name.starts_with('.')) return readable_name(symbol);
+  if (name.starts_with("MAIN__") || name == "_QQmain") return readable_name(name);
   // Such as "solve._omp_fn.0" and "solve<double>".
   return name.starts_with("operator") ? name : name.substr(0, name.find_first_of(".<"));
 }
