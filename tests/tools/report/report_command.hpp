@@ -41,7 +41,7 @@ inline Words table_in(const Words& lines, const std::string& heading) {
   Words rows;
   size_t i = 1;
   while (i < lines.size() && (!lines[i - 1].empty() || lines[i].find(heading) == std::string::npos)) ++i;
-  while (++i < lines.size() && !lines[i].empty()) {
+  for (++i; i < lines.size() && !lines[i].empty(); ++i) {
     std::istringstream words(lines[i]);
     std::string& row = rows.emplace_back();
     for (std::string word; words >> word;) row += (row.empty() ? "" : " ") + word;
