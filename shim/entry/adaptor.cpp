@@ -25,27 +25,44 @@ template <Abi abi, bool wide>
     return nullptr;
   const Form& form = forms[id];
   const int32_t* kept = slot->repeat.integers.data();
-  int64_t difference = abi == Abi::cblas && form.has_layout ? *kept++ ^ layout_in(passed) : 0;
-  for (const Move move : form.flags()) difference |= *kept++ ^ flag_in(passed, move, abi);
-  for (const Move move : form.integers()) difference |= *kept++ ^ integer_in(passed, move, abi, wide);
-  return difference == 0 ? slot : nullptr;
+  if (abi == Abi::cblas && form.has_layout && *kept++ != layout_in(passed)) return nullptr;
+  for (const Move move : form.flags()) {
+    if (*kept++ != flag_in(passed, move, abi)) return nullptr;
+  }
+  for (const Move move : form.integers()) {
+    if (*kept++ != integer_in(passed, move, abi, wide)) return nullptr;
+  }
+  return slot;
 }
 
+template <Abi abi, bool wide>
 [[gnu::noinline]] void* search(Passed& passed, size_t id, Naming naming) {
   const Form& form = forms[id];
-  const Symbol symbol = symbol_of(*form.routine, static_cast<Abi>(id % 2), naming);
+  const Symbol symbol = symbol_of(*form.routine, abi, naming);
   const Convention convention = convention_at(passed.site, symbol);
   if (naming == Naming::plain_wide && !convention.is_wide) return plain_entries[id].enter.load();
-  bool is_as_plain = this_thread != nullptr && !convention.hides_result && !convention.is_narrowed;
-  if (is_as_plain && is_wide(naming)) {
-    // LAPACK writes integers too.
-    is_as_plain = form.routine->operation->level != Level::lapack;
+  // LAPACK writes integers too.
+  bool is_as_plain = this_thread != nullptr && !convention.hides_result && !convention.is_narrowed &&
+                     (!wide || form.routine->operation->level != Level::lapack);
+  if (wide && is_as_plain) {
+    uint64_t offsets = 0;  // from the least integer of 32 bits
     for (const Move move : form.integers())
-      is_as_plain &= fits_32_bits(integer_in(passed, move, symbol.abi, true));
+      offsets |= static_cast<uint64_t>(integer_in(passed, move, abi, true)) - INT32_MIN;
+    is_as_plain = offsets <= UINT32_MAX;
   }
   if (!is_as_plain) return complete_described(passed, symbol, passed.site), nullptr;
   this_thread->naming = naming;
   return plain_entries[id].search.load();
+}
+
+template <Abi abi, bool wide>
+void* enter(Passed& passed, size_t id, Naming naming) {
+  ThreadState* thread = this_thread;
+  Slot* slot = thread != nullptr ? repeated_slot<abi, wide>(*thread, passed, id, naming) : nullptr;
+  if (slot == nullptr) return search<abi, wide>(passed, id, naming);
+  slot->count();
+  thread->repeating = slot;
+  return slot->repeat.next;
 }
 
 // From Entry::dispatch_slowly, with the site and the family as further arguments.
@@ -62,18 +79,11 @@ template <Abi abi, bool wide>
 void* adapt(Passed& passed, size_t id, Naming naming) {
   if (naming == Naming::plain) [[unlikely]]
     return take_back(passed, id);
-  ThreadState* thread = this_thread;
-  if (thread == nullptr) [[unlikely]]
-    return search(passed, id, naming);
-  const bool is_cblas = static_cast<Abi>(id % 2) == Abi::cblas;
-  Slot* slot = is_wide(naming) ? is_cblas ? repeated_slot<Abi::cblas, true>(*thread, passed, id, naming)
-                                          : repeated_slot<Abi::fortran, true>(*thread, passed, id, naming)
-               : is_cblas ? repeated_slot<Abi::cblas, false>(*thread, passed, id, naming)
-                               : repeated_slot<Abi::fortran, false>(*thread, passed, id, naming);
-  if (slot == nullptr) return search(passed, id, naming);
-  slot->count();
-  thread->repeating = slot;
-  return slot->repeat.next;
+  if (static_cast<Abi>(id % 2) == Abi::cblas)
+    return is_wide(naming) ? enter<Abi::cblas, true>(passed, id, naming)
+                           : enter<Abi::cblas, false>(passed, id, naming);
+  return is_wide(naming) ? enter<Abi::fortran, true>(passed, id, naming)
+                         : enter<Abi::fortran, false>(passed, id, naming);
 }
 
 void set_plain_entries(size_t id, EntryPoints points) {

@@ -54,9 +54,7 @@ Form form_of(const Routine& routine, Abi abi) {
   return form;
 }
 
-}  // namespace
-
-const std::array<Form, first_forwarded_id> forms = []() noexcept {
+std::array<Form, first_forwarded_id> all_forms() noexcept {
   std::array<Form, first_forwarded_id> all{};
   for (const Routine& routine : routines) {
     for (const Abi abi : {Abi::fortran, Abi::cblas}) {
@@ -64,6 +62,10 @@ const std::array<Form, first_forwarded_id> forms = []() noexcept {
     }
   }
   return all;
-}();
+}
+
+}  // namespace
+
+const std::array<Form, first_forwarded_id> forms = all_forms();
 
 }  // namespace shunt

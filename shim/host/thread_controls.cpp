@@ -31,7 +31,8 @@ int get_count() {
   if (chosen_count > 0) return chosen_count;
   for (const char* name : thread_count_variables) {
     const char* value = std::getenv(name);
-    if (value != nullptr && std::atoi(value) > 0) return std::atoi(value);
+    const long count = value != nullptr ? std::strtol(value, nullptr, 10) : 0;
+    if (count > 0) return static_cast<int>(std::min<long>(count, most_threads));
   }
   return get_processors();
 }
