@@ -40,6 +40,11 @@ int pthread_setspecific(pthread_key_t key, const void* value) noexcept {
   return shunt_bridge.setspecific(key, *const_cast<const void* volatile*>(&value));
 }
 
+int dl_iterate_phdr(int (*visit)(dl_phdr_info*, size_t, void*), void* data) {
+  const int result = shunt_bridge.list_programs_objects(visit, data);
+  return result != 0 ? result : shunt_bridge.list_objects(visit, data);
+}
+
 // glibc crashes on RTLD_GLOBAL outside the program's namespace. oneTBB asks for its allocator that way, and
 // takes malloc when it is refused. The tail call keeps the caller's own search path.
 void* dlopen(const char* path, int flags) noexcept {

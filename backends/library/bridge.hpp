@@ -3,6 +3,7 @@
 // at a fork, and a second table of keys would overwrite the program's thread-specific values.
 #pragma once
 
+#include <link.h>
 #include <pthread.h>
 
 #include <cstddef>
@@ -20,6 +21,8 @@ struct Bridge {
   int (*key_delete)(pthread_key_t);
   void* (*getspecific)(pthread_key_t);
   int (*setspecific)(pthread_key_t, const void*);
+  // libc's lists the namespace of its caller. The second lists the program's, for a visitor that may see it.
+  decltype(&dl_iterate_phdr) list_objects, list_programs_objects;
 };
 
 // The bridge's variable of that type, to be filled before anything else is opened.

@@ -60,6 +60,15 @@ std::string loader_error() {
   return error != nullptr ? error : "cannot make a file in memory and open it through /proc";
 }
 
+// libunwind has to find the tables of the program's code. The others must not learn of its libraries.
+int list_programs_objects(int (*visit)(dl_phdr_info*, size_t, void*), void* data) {
+  const link_map* visitor = object_at(reinterpret_cast<void*>(visit));
+  if (visitor == nullptr || std::strstr(visitor->l_name, "/libunwind") == nullptr) return 0;
+  // After a tail call, the caller would be the bridge.
+  const volatile int result = dl_iterate_phdr(visit, data);
+  return result;
+}
+
 bool create_space() {
   void* bridge = dlmopen(LM_ID_NEWLM, private_file("bridge.so").c_str(), RTLD_NOW | RTLD_NODELETE);
   if (bridge == nullptr) {
@@ -71,10 +80,10 @@ bool create_space() {
   void* libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
 #define SHUNT_LIBC(function) reinterpret_cast<decltype(&(function))>(dlsym(libc, #function))
   *static_cast<Bridge*>(dlsym(bridge, bridge_symbol)) = {
-      SHUNT_LIBC(malloc), SHUNT_LIBC(calloc),         SHUNT_LIBC(realloc),
-      SHUNT_LIBC(free),   SHUNT_LIBC(posix_memalign), SHUNT_LIBC(malloc_usable_size),
-      pthread_key_create, pthread_key_delete,         pthread_getspecific,
-      pthread_setspecific};
+      SHUNT_LIBC(malloc),  SHUNT_LIBC(calloc),          SHUNT_LIBC(realloc),
+      SHUNT_LIBC(free),    SHUNT_LIBC(posix_memalign),  SHUNT_LIBC(malloc_usable_size),
+      pthread_key_create,  pthread_key_delete,          pthread_getspecific,
+      pthread_setspecific, SHUNT_LIBC(dl_iterate_phdr), list_programs_objects};
   *static_cast<char***>(dlsym(bridge, "environ")) = private_environment();
   space.use_locale = reinterpret_cast<decltype(&uselocale)>(dlsym(bridge, "uselocale"));
   return dlinfo(bridge, RTLD_DI_LMID, &space.id) == 0;

@@ -1,6 +1,5 @@
 #include "shim/report/unwinder.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
@@ -8,8 +7,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 
+#include "backends/library/private_space.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
 #include "backends/system/once.hpp"
@@ -28,7 +27,7 @@ class ItsPipe {
   }
   void find() { inode_ = inode_at(ends_[0]); }
 
-  // True too if the program had started libunwind itself.
+  // True too for a version that makes no pipe.
   bool is_intact() const {
     return inode_ == 0 || std::ranges::all_of(ends_, [&](int end) { return inode_at(end) == inode_; });
   }
@@ -48,8 +47,8 @@ constinit ItsPipe its_pipe;
 int (*unw_backtrace)(void**, int) = nullptr;
 
 size_t trace(std::span<void*> addresses) {
-  // It reads its pipe for as long as errno is EINTR, and that read is a point of cancellation.
-  errno = 0;
+  enter_private_space();
+  // Reading its pipe is a point of cancellation.
   int cancel_state = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   const int count = unw_backtrace(addresses.data(), static_cast<int>(addresses.size()));
@@ -57,16 +56,15 @@ size_t trace(std::span<void*> addresses) {
   return std::max(count, 0);
 }
 
-// Locally, since it exports _Unwind_RaiseException and would take over the program's exceptions. In the
-// program's namespace, since it sees the objects of its own alone.
+// In the program's namespace it could take over the program's exceptions, and would claim its own name and
+// liblzma's.
 bool open_libunwind() {
-  void* library = dlopen("libunwind.so.8", RTLD_LAZY | RTLD_LOCAL);
-  if (library == nullptr) {
-    const char* problem = dlerror();
-    log(LogLevel::info, "the report will have no call sites: %s", problem);
+  const Opened library = open_private({"libunwind.so.8"});
+  if (library.handle == nullptr) {
+    log(LogLevel::info, "the report will have no call sites: %s", library.problem.c_str());
     return false;
   }
-  unw_backtrace = reinterpret_cast<decltype(unw_backtrace)>(symbol_from(library, "unw_backtrace"));
+  unw_backtrace = reinterpret_cast<decltype(unw_backtrace)>(symbol_from(library.handle, "unw_backtrace"));
   if (unw_backtrace == nullptr) return false;
   std::array<void*, 2> first{};
   its_pipe.foresee();

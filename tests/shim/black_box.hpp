@@ -40,6 +40,15 @@ inline std::vector<std::string> names_in(const std::string& folder) {
   return names;
 }
 
+// What the table on stderr says of SHUNT_VERIFY, or nothing.
+inline std::string line_of_checks(const Outcome& outcome) {
+  for (const std::string& line : lines_of(outcome.err)) {
+    if (line.find("checked against the host") != std::string::npos)
+      return line.substr(line.find_first_not_of(' '));
+  }
+  return {};
+}
+
 inline Host wide_host(const std::string& blas_folder, const std::string& lapack_folder) {
   return {system_library(blas_folder + "/libblas64.so.3"),
           system_library(lapack_folder + "/liblapack64.so.3")};

@@ -128,8 +128,10 @@ TEST_P(ReportContents, KeepLibunwindFromDescriptorsThatTheProgramHasTakenOver) {
 
 TEST_P(ReportContents, LeaveLibunwindOutOfTheProgramsWay) {
   const Outcome outcome = start(steps("calls", "gemm 4 4 4 1 throw owner _Unwind_RaiseException libraries"));
-  EXPECT_THAT(lines_of(outcome.out), AllOf(Contains("caught"), Contains(HasSubstr("libunwind"))));
+  EXPECT_THAT(lines_of(outcome.out),
+              AllOf(Contains("caught"), Each(Not(HasSubstr("libunwind"))), Each(Not(HasSubstr("liblzma")))));
   EXPECT_THAT(lines_of(outcome.out).at(1), HasSubstr("libgcc_s"));
+  EXPECT_THAT(Json::parse(read_file(path)).at("stacks").at(0).at("frames"), Not(IsEmpty()));
 }
 
 TEST_P(ReportContents, OfAKilledJobAreItsLastSnapshot) {

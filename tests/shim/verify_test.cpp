@@ -39,9 +39,8 @@ TEST_F(Verifying, ChecksAboutItsShareOfTheCalls) {
       run_under(Way::preloaded,
                 {.argv = steps("calls", "gemm 4 4 4 20000"),
                  .env = {{"SHUNT_POLICY", "openblas"}, {"SHUNT_VERIFY", "0.1"}, {"SHUNT_REPORT", "stderr"}}});
-  ASSERT_THAT(lines_of(outcome.err).back(), HasSubstr("calls checked against the host; all agreed"))
-      << outcome;
-  EXPECT_NEAR(std::stoi(lines_of(outcome.err).back()), 2000, 400);
+  ASSERT_THAT(line_of_checks(outcome), HasSubstr("calls checked against the host; all agreed")) << outcome;
+  EXPECT_NEAR(std::stoi(line_of_checks(outcome)), 2000, 400);
 }
 
 }  // namespace

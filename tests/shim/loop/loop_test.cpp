@@ -129,7 +129,7 @@ TEST(LoopReport, NamesTheLinesOfProbedCallsQueuedOrNot) {
     EXPECT_THAT(rows_of(report_of(steps("loop_guards", words))),
                 UnorderedElementsAre(R"(dgemm 5 138240 {"file":"probes.f90","function":"solve","line":7})",
                                      R"(dgemm 5 138240 {"file":"probes.f90","function":"solve","line":0})",
-                                     "dgemm 5 0 null"))
+                                     "dgemm 5 138240 null"))
         << words;
   }
 }

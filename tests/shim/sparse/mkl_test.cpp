@@ -121,8 +121,7 @@ TEST_F(SparseMkl, VerifyingRaisesNoFalseAlarm) {
       command("order 100 in c forms csr spmm",
               under_policy("native") | Environment{{"SHUNT_VERIFY", "1"}, {"SHUNT_REPORT", "stderr"}}));
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(lines_of(outcome.err).back(), HasSubstr("calls checked against the host; all agreed"))
-      << outcome;
+  EXPECT_THAT(line_of_checks(outcome), HasSubstr("calls checked against the host; all agreed")) << outcome;
 }
 
 Recorded without_mkl(const std::string& words, const std::string& policy) {

@@ -99,7 +99,8 @@ TEST_F(SuiteSparse, ReportsRowsNonzerosAndFormat) {
   EXPECT_THAT(table_for("stderr"), testing::ContainsRegex("routine +flags +m +n +k +nonzeros +calls"));
   table_for(folder / "r.json");
   const std::string table = run({.argv = {built("bin/shunt"), "report", "--all", folder / "r.json"}}).out;
-  EXPECT_THAT(table, testing::ContainsRegex("cs_di_gaxpy +N +40 +10 +0 +39 +4 +[-0-9.x* ]+  native csr[ \n]"));
+  EXPECT_THAT(table,
+              testing::ContainsRegex("cs_di_gaxpy +N +40 +10 +0 +39 +4 +[-0-9.x* ]+  native csr[ \n]"));
   EXPECT_THAT(table, testing::ContainsRegex("cholmod_sdmult +NSU +40 +40 +5 +[0-9]+ +6 "));
   EXPECT_THAT(table, testing::ContainsRegex("dgemm +NN +20 +20 +20 +- +1 "));
   for (const ParsedReport::Row& row : read_report(folder / "r.json").rows)
@@ -112,8 +113,8 @@ TEST_F(SuiteSparse, VerifyingRaisesNoFalseAlarm) {
       .env = under_policy("native") | Environment{{"SHUNT_VERIFY", "1"}, {"SHUNT_REPORT", "stderr"}}};
   const Outcome outcome = run_under(Way::preloaded, command);
   EXPECT_EQ(outcome.out, run_under(Way::without_shunt, command).out);
-  EXPECT_THAT(lines_of(outcome.err).back(),
-              testing::MatchesRegex("8[08] calls checked against the host; all agreed"))
+  EXPECT_THAT(line_of_checks(outcome),
+              testing::MatchesRegex("8[08] calls checked against the host; all agreed\\."))
       << outcome;
 }
 
