@@ -18,10 +18,7 @@ void probe(CallBase& call) {
   Module& module = *call.getModule();
   IRBuilder<> builder(&call);
   Type* flag = builder.getInt32Ty();
-  constexpr const char* wanted_name = "shunt_probes_wanted";
-  Constant* wanted = module.getOrInsertGlobal(wanted_name, flag, [&] {
-    return new GlobalVariable(module, flag, false, GlobalValue::ExternalWeakLinkage, nullptr, wanted_name);
-  });
+  Constant* wanted = weak_variable(module, "shunt_probes_wanted", flag);
   enter_if(builder, builder.CreateIsNotNull(wanted));
   enter_if(builder, builder.CreateIsNotNull(builder.CreateLoad(flag, wanted)), true);
   builder.CreateCall(weak_function(module, "shunt_probe", builder.getVoidTy(), {builder.getPtrTy()}),

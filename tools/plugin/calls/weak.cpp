@@ -16,6 +16,12 @@ Function* weak_function(Module& module, StringRef name, Type* result, ArrayRef<T
   return function;
 }
 
+GlobalVariable* weak_variable(Module& module, StringRef name, Type* type) {
+  auto* variable = cast<GlobalVariable>(module.getOrInsertGlobal(name, type));
+  if (variable->isDeclaration()) variable->setLinkage(GlobalValue::ExternalWeakLinkage);
+  return variable;
+}
+
 void enter_if(IRBuilder<>& builder, Value* condition, bool is_rare) {
   const DebugLoc location = builder.getCurrentDebugLocation();
   MDNode* weights = is_rare ? MDBuilder(builder.getContext()).createUnlikelyBranchWeights() : nullptr;

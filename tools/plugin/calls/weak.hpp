@@ -9,6 +9,9 @@ namespace shunt::plugin {
 llvm::Function* weak_function(llvm::Module& module, llvm::StringRef name, llvm::Type* result,
                               llvm::ArrayRef<llvm::Type*> parameters);
 
+// Likewise, its address is null without Shunt.
+llvm::GlobalVariable* weak_variable(llvm::Module& module, llvm::StringRef name, llvm::Type* type);
+
 // The program goes on at the builder's place only if `condition` holds. The rest of the block runs either
 // way.
 void enter_if(llvm::IRBuilder<>& builder, llvm::Value* condition, bool is_rare = false);

@@ -69,12 +69,6 @@ std::string source_name(StringRef symbol, const DISubprogram* subprogram) {
   return symbol.str();
 }
 
-GlobalVariable* private_constant(Module& module, Constant* value, const Twine& name) {
-  auto* global = new GlobalVariable(module, value->getType(), true, GlobalValue::PrivateLinkage, value, name);
-  global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-  return global;
-}
-
 }  // namespace
 
 Place place_of(const DebugLoc& location, const Function& function) {
@@ -97,6 +91,12 @@ Place place_of(const DebugLoc& location, const Function& function) {
   return place;
 }
 
+GlobalVariable* private_constant(Module& module, Constant* value, const Twine& name) {
+  auto* global = new GlobalVariable(module, value->getType(), true, GlobalValue::PrivateLinkage, value, name);
+  global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  return global;
+}
+
 Constant* string_constant(Module& module, StringRef text) {
   GlobalVariable* global =
       private_constant(module, ConstantDataArray::getString(module.getContext(), text), "shunt.text");
@@ -104,12 +104,14 @@ Constant* string_constant(Module& module, StringRef text) {
   return global;
 }
 
-Constant* source_constant(Module& module, const Place& place) {
+Constant* source_value(Module& module, const Place& place) {
   Constant* line = ConstantInt::get(Type::getInt32Ty(module.getContext()), place.line);
-  return private_constant(module,
-                          ConstantStruct::getAnon({string_constant(module, place.file),
-                                                   string_constant(module, place.function), line}),
-                          "shunt.source");
+  return ConstantStruct::getAnon(
+      {string_constant(module, place.file), string_constant(module, place.function), line});
+}
+
+Constant* source_constant(Module& module, const Place& place) {
+  return private_constant(module, source_value(module, place), "shunt.source");
 }
 
 std::string path_of(const DIFile& file) {

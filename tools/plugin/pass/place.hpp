@@ -3,6 +3,7 @@
 
 #include <llvm/IR/DebugLoc.h>
 #include <llvm/IR/Function.h>
+#include <llvm/IR/GlobalVariable.h>
 
 #include <string>
 
@@ -18,7 +19,11 @@ struct Place {
 // An inlined location gives the place in the function that was inlined.
 Place place_of(const llvm::DebugLoc& location, const llvm::Function& function);
 
-// A constant loop::Source in `module`.
+// A global that holds `value`, and that only `module` can name.
+llvm::GlobalVariable* private_constant(llvm::Module& module, llvm::Constant* value, const llvm::Twine& name);
+
+// A loop::Source, and the address of a constant one in `module`.
+llvm::Constant* source_value(llvm::Module& module, const Place& place);
 llvm::Constant* source_constant(llvm::Module& module, const Place& place);
 
 // A constant C string in `module`.

@@ -173,9 +173,7 @@ class Replacement {
   }
 
   void require_debt_paid() {
-    auto* debt = llvm::cast<llvm::GlobalVariable>(
-        module_.getOrInsertGlobal("shunt_loop_debt_ns", builder_.getDoubleTy()));
-    if (debt->isDeclaration()) debt->setLinkage(llvm::GlobalValue::ExternalWeakLinkage);
+    Value* debt = weak_variable(module_, "shunt_loop_debt_ns", builder_.getDoubleTy());
     code_.require(builder_.CreateIsNotNull(debt));
     code_.test_requirements();
     llvm::LoadInst* owed = builder_.CreateLoad(builder_.getDoubleTy(), debt);

@@ -10,13 +10,6 @@ namespace {
 
 constexpr size_t view_words = sizeof(loop::View) / sizeof(int64_t);
 
-llvm::Constant* global_of(llvm::Module& module, llvm::Constant* content) {
-  auto* global = new llvm::GlobalVariable(module, content->getType(), true, llvm::GlobalValue::PrivateLinkage,
-                                          content, "shunt.site");
-  global->setUnnamedAddr(llvm::GlobalValue::UnnamedAddr::Global);
-  return global;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the module owns it
-}
-
 llvm::Constant* step_constant(const Recognition& found, const Match& match, llvm::Function& function) {
   llvm::Module& module = *function.getParent();
   llvm::IRBuilder<> builder(module.getContext());
@@ -30,10 +23,7 @@ llvm::Constant* step_constant(const Recognition& found, const Match& match, llvm
     return number_of(i < std::strlen(entry.operands) ? std::optional(match.operands.at(entry.operands[i]))
                                                      : std::nullopt);
   };
-  const Place place = place_of(found.nest, match, function);
-  llvm::Constant* source =
-      llvm::ConstantStruct::getAnon({string_constant(module, place.file),
-                                     string_constant(module, place.function), builder.getInt32(place.line)});
+  llvm::Constant* source = source_value(module, place_of(found.nest, match, function));
   const int flags = entry.flags | (match.is_upper ? loop::flag::upper : 0) |
                     (match.overwrites ? loop::flag::overwrites : 0);
   return llvm::ConstantStruct::getAnon({string_constant(module, entry.routine),
@@ -76,10 +66,11 @@ llvm::Constant* site_constant(const Recognition& found, llvm::Function& function
     roles.insert(roles.end(), {static_cast<uint8_t>(each.use), static_cast<uint8_t>(each.view.type.bytes())});
   std::vector<llvm::Constant*> steps;
   for (const Match* match : found.matches()) steps.push_back(step_constant(found, *match, function));
-  return global_of(module, llvm::ConstantStruct::getAnon(
-                               {global_of(module, llvm::ConstantDataArray::get(module.getContext(), roles)),
-                                global_of(module, llvm::ConstantStruct::getAnon(steps)),
-                                builder.getInt8(found.footprints.size()), builder.getInt8(steps.size())}));
+  llvm::Constant* site = llvm::ConstantStruct::getAnon(
+      {private_constant(module, llvm::ConstantDataArray::get(module.getContext(), roles), "shunt.roles"),
+       private_constant(module, llvm::ConstantStruct::getAnon(steps), "shunt.steps"),
+       builder.getInt8(found.footprints.size()), builder.getInt8(steps.size())});
+  return private_constant(module, site, "shunt.site");
 }
 
 llvm::AllocaInst* emit_views(Code& code, const Recognition& found) {
@@ -97,7 +88,8 @@ llvm::AllocaInst* emit_views(Code& code, const Recognition& found) {
   llvm::Constant* pattern = llvm::ConstantDataArray::get(builder.getContext(), constants);
   llvm::AllocaInst* views = code.new_local(pattern->getType());
   builder.CreateLifetimeStart(views);
-  builder.CreateMemCpy(views, views->getAlign(), global_of(*views->getModule(), pattern), llvm::Align(1),
+  builder.CreateMemCpy(views, views->getAlign(),
+                       private_constant(*views->getModule(), pattern, "shunt.views"), llvm::Align(1),
                        sizeof(int64_t) * words.size());
   for (unsigned i = 0; i < words.size(); ++i) {
     if (!llvm::isa<llvm::ConstantInt>(words[i]))
