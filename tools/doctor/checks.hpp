@@ -20,6 +20,7 @@ void check_threads(Sheet& sheet, const Settings& settings, const HostFacts& host
 void check_backends(Sheet& sheet, const Settings& settings, Roster& roster);
 
 // stored.cpp
+void check_report(Sheet& sheet, const Settings& settings);
 void check_cache(Sheet& sheet, const Settings& settings, const Roster& roster);
 
 }  // namespace shunt::tools

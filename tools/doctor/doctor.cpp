@@ -69,6 +69,7 @@ int doctor(const DoctorOptions& options) {
   check_hosts(sheet, drop_in);
   check_settings(sheet, settings);
   for (const std::string& complaint : drop_in.complaints) sheet.problem("Settings", complaint);
+  check_report(sheet, settings);
   check_cache(sheet, settings, roster);
   check_extras(sheet);
   const bool is_reachable = !prospects || show_prospects(sheet, *prospects);

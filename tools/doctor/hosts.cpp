@@ -12,12 +12,14 @@
 namespace shunt::tools {
 namespace {
 
-// pip's builds of OpenBLAS put "scipy_" before every name, "64_" after it, or both.
+// pip's builds of OpenBLAS put "scipy_" before every name, "64_" after it, or both. MKL has its routines with
+// that suffix too, and the rest without.
 Answer ask_host(const link_map* host, const std::string& routine) {
   const std::string prefix = routine.starts_with("scipy_") ? "scipy_" : "";
   const std::string suffix = routine.ends_with("64_") ? "64_" : "";
   const SymbolLookup find = [&](const char* name) {
     void* symbol = symbol_near(host, (prefix + name + suffix).c_str());
+    if (symbol == nullptr) symbol = symbol_near(host, name);
     // A LAPACK may lie on the drop-in, which answers to OpenBLAS's functions whatever its host is.
     const bool is_drop_ins = symbol != nullptr && std::string_view(name).starts_with("openblas_") &&
                              symbol_in(object_at(symbol), "shunt_version") != nullptr;

@@ -163,7 +163,7 @@ class Examiner {
     if (executable().asks_for_auditor())
       return conclude_maybe("its libraries cannot be listed without running its auditor (DT_AUDIT)");
     for (const BlasSigns& signs : files) {
-      if (!signs.exported.empty()) {
+      if (!signs.exported.empty() && linkage.program().renamed.empty()) {
         return conclude_maybe(
             fmt::format("it links {}, but calls none of its routines by name", file_name_of(signs)));
       }

@@ -1,4 +1,4 @@
-// The cache, and the model that a program would start with.
+// What a program would read and write: the cache, the model and the report.
 #include <unistd.h>
 
 #include <cstring>
@@ -58,6 +58,16 @@ void check_model(Sheet& sheet, const Cache& cache) {
 }
 
 }  // namespace
+
+void check_report(Sheet& sheet, const Settings& settings) {
+  const std::string folder = std::filesystem::path(settings.report).parent_path();
+  // A folder with a % is known only to the process that reports.
+  if (folder.empty() || folder.find('%') != std::string::npos || access(settings.report.c_str(), W_OK) == 0)
+    return;
+  if (access(folder.c_str(), W_OK | X_OK) != 0)
+    sheet.problem("Settings",
+                  fmt::format("SHUNT_REPORT cannot be written in {}: {}", folder, std::strerror(errno)));
+}
 
 void check_cache(Sheet& sheet, const Settings& settings, const Roster& roster) {
   const Cache cache(settings, roster.builds());

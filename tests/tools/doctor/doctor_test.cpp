@@ -139,6 +139,9 @@ TEST_F(Doctor, NamesBadSettingsAndHosts) {
       ElementsAre(HasSubstr("/blas/libblas.so"), AllOf(HasSubstr("OpenBLAS"), HasSubstr("(LAPACK)"))));
   EXPECT_THAT(under("Drop-in host", doctor({"--host", system_library("blas64/libblas64.so.3")}, 1)),
               HasSubstr("64-bit"));
+  EXPECT_THAT(under("Settings", doctor({}, 1, {{"SHUNT_REPORT", "no/r-%p.json"}})),
+              HasSubstr("cannot be written"));
+  doctor({}, 0, {{"SHUNT_REPORT", "r-%p.json"}});
   expect_refusal({"doctor", "--threads", "0"}, 2, "from 1 to 1024");
   expect_refusal({"doctor", "true", "false"}, 2, "false");
 }
@@ -219,7 +222,7 @@ TEST_F(Doctor, IsUnsureOnlyWhereAProgramCouldFindABlasLater) {
   examine("/usr/bin/python3", 0, "maybe: it can load");
   examine("env", 0, "maybe: it can start");
   examine(build("idle", shared_blas, "int main() {}"), 0, "maybe: it links libblas.so.3");
-  const std::string renamed = build_library("libmine.so", "void MY_DGEMM() {}");
+  const std::string renamed = build_library("libmine.so", "void MY_DGEMM() {} void dgemm_() {}");
   examine(build("renamed", {renamed}, "void MY_DGEMM(); int main() { MY_DGEMM(); }"), 1,
           "no: renamed calls MY_DGEMM");
 }
