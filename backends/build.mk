@@ -1,7 +1,7 @@
 # The backends, as an archive for the engine, the command and the tests, and the bridge that they open.
 include backends/native/build.mk backends/sparse/build.mk
 
-BRIDGE_SOURCE := backends/library/bridge.cpp
+BRIDGE_SOURCE := backends/library/module/bridge.cpp
 BACKENDS_SOURCES := $(filter-out $(BRIDGE_SOURCE) $(NATIVE_TABLE) backends/gpu/module/% backends/tasks/module/%,$(call sources_in,backends))
 ifeq ($(ARCH),x86_64)
 BACKENDS_LIBS := -lxsmmgen

@@ -140,7 +140,8 @@ class LibraryBackend final : public SerialBackend {
   bool multiplies_correctly() const {
     std::array<double, 4> a{1, 2, 3, 4}, b{5, 6, 7, 8}, c{1, 1, 1, 1};
     const double one = 1;
-    run_serial({.routine = find_routine("dgemm"),
+    constexpr size_t dgemm = find_routine("dgemm")->index;
+    run_serial({.routine = &routines[dgemm],
                 .trans_a = 'N',
                 .trans_b = 'N',
                 .m = 2,

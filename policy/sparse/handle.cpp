@@ -149,7 +149,7 @@ class MatrixHandle final : public Handle {
         if (find() == nullptr)
           edition.entries.push_back({kind, terms, product.vectors, false, std::move(fresh)});
         track = find();
-      } catch (const std::bad_alloc&) {
+      } catch (const std::exception&) {
         track = nullptr;
       }
     });

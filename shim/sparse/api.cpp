@@ -113,12 +113,11 @@ shunt_status expect(Site site, shunt_matrix* matrix, shunt_operation operation, 
 
 template <bool is_mm>
 shunt_status multiply(Site site, const shunt_matrix* matrix, DenseArguments arguments) {
-  const SparseRoutine& routine = is_mm ? mm_routine : mv_routine;
-  return enter(routine, site, [&](const SparseCall& call) {
-    if (!is_given(routine.name.data(), matrix, "matrix")) return SHUNT_BAD_ARGUMENT;
+  return enter(is_mm ? mm_routine : mv_routine, site, [&](const SparseCall& call) {
+    if (!is_given(call.routine.name.data(), matrix, "matrix")) return SHUNT_BAD_ARGUMENT;
     const SparseOperand operand = matrix->operand();
     sparse::Product product{matrix->form};
-    if (!read_product(routine.name.data(), arguments, operand, product)) return SHUNT_BAD_ARGUMENT;
+    if (!read_product(call.routine.name.data(), arguments, operand, product)) return SHUNT_BAD_ARGUMENT;
     // Each thread that finds it thawed freezes it, so that none multiplies by another plan meanwhile.
     if (!matrix->is_frozen) {
       freeze(call, *matrix);

@@ -63,8 +63,9 @@ class CsMaker final : public ResultMaker {
 
   bool allocate(int64_t entries, sparse::ResultArrays& arrays) override {
     made_ = library_.allocate(product_.b.columns, product_.a.rows, entries, product_.with_values ? 1 : 0, 0);
-    if (made_ != nullptr) arrays = arrays_of(*view(made_), entries);
-    return made_ != nullptr;
+    const std::optional<sparse::Csr> made = view(made_);
+    if (made) arrays = arrays_of(*made, entries);
+    return made.has_value();
   }
 
   // Versions differ in the room that an empty product keeps.

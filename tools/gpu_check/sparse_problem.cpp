@@ -11,7 +11,7 @@ namespace {
 
 using Bytes = std::vector<std::byte>;
 
-constexpr int64_t padding = 3;
+constexpr int64_t gap_rows = 3;
 constexpr size_t misalignment_bytes = 4;
 
 Number random_number(Random& random) { return {random.next(), random.next()}; }
@@ -29,9 +29,9 @@ Bytes scalar_of(Number value, Precision precision) {
 // Padded columns, random in their first `rows_to_fill`.
 Bytes dense_of(int64_t rows, int64_t rows_to_fill, int64_t vectors, Precision precision) {
   Random random(rows + rows_to_fill);
-  Bytes bytes((rows + padding) * vectors * element_bytes(precision));
-  for (int64_t i = 0; i < (rows + padding) * vectors; ++i) {
-    const bool is_filled = i % (rows + padding) < rows_to_fill;
+  Bytes bytes((rows + gap_rows) * vectors * element_bytes(precision));
+  for (int64_t i = 0; i < (rows + gap_rows) * vectors; ++i) {
+    const bool is_filled = i % (rows + gap_rows) < rows_to_fill;
     array_in(bytes, precision).set(i, is_filled ? random_number(random) : Number(NAN, NAN));
   }
   return bytes;
@@ -99,7 +99,7 @@ SparseProblem::SparseProblem(const SparseShape& shape)
 
 Comparison::Verdict SparseProblem::judge(int64_t vectors, Beta kind, const Run& run, Bytes* bits) const {
   const Precision precision = shape_.precision;
-  const int64_t rows = shape_.rows, ldx = shape_.columns + padding, ldy = rows + padding;
+  const int64_t rows = shape_.rows, ldx = shape_.columns + gap_rows, ldy = rows + gap_rows;
   const Bytes alpha = scalar_of({0.7, -0.4}, precision);
   const Bytes beta = scalar_of(kind == Beta::other ? Number(1.3, 0.6) : kind == Beta::one ? 1 : 0, precision);
   const Bytes x = dense_of(shape_.columns, shape_.columns, vectors, precision);
@@ -123,7 +123,7 @@ Comparison::Verdict SparseProblem::judge(int64_t vectors, Beta kind, const Run& 
   double worst = 0;
   for (int64_t j = 0; j < vectors; ++j) {
     const int64_t gap = (j * ldy + rows) * element_bytes(precision);
-    if (std::memcmp(&after[gap], &before[gap], padding * element_bytes(precision)) != 0)
+    if (std::memcmp(&after[gap], &before[gap], gap_rows * element_bytes(precision)) != 0)
       return {true, 0, "it wrote between the columns of Y"};
     for (int64_t row = 0; row < rows; ++row) {
       Number sum = kind == Beta::zero ? 0 : at(beta, 0) * at(before, row + j * ldy);

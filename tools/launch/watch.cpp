@@ -84,7 +84,7 @@ void spawn_watcher(const Watch& watch, const std::function<std::string()>& messa
 
 int listen_for(News news, const std::string& name) {
   const int descriptor = watcher_socket(name.c_str(), news, ::bind);
-  listen(descriptor, 1);
+  if (descriptor >= 0) listen(descriptor, 1);
   return descriptor;
 }
 

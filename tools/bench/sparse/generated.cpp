@@ -75,16 +75,16 @@ SparseMatrix power_law(int32_t rows) {
   });
 }
 
-struct Kind {
+struct Family {
   std::string_view name;
   SparseMatrix (*make)(int32_t rows);
   int row_entries;
 };
 
-constexpr std::array kinds{
-    Kind{"stencil2d", grid<2, 1, 1>, 5},         Kind{"stencil3d", grid<3, 1, 1>, 7},
-    Kind{"banded", banded, 2 * half_band + 1},   Kind{"fem", grid<3, 3, 3>, 81},
-    Kind{"random", uniform, random_row_entries}, Kind{"powerlaw", power_law, 9},
+constexpr std::array families{
+    Family{"stencil2d", grid<2, 1, 1>, 5},         Family{"stencil3d", grid<3, 1, 1>, 7},
+    Family{"banded", banded, 2 * half_band + 1},   Family{"fem", grid<3, 3, 3>, 81},
+    Family{"random", uniform, random_row_entries}, Family{"powerlaw", power_law, 9},
 };
 
 // 0 if it is no count.
@@ -98,28 +98,28 @@ int64_t count_in(std::string text) {
 }  // namespace
 
 std::string generated_names() {
-  std::array<std::string_view, kinds.size()> names;
-  std::ranges::transform(kinds, names.begin(), &Kind::name);
+  std::array<std::string_view, families.size()> names;
+  std::ranges::transform(families, names.begin(), &Family::name);
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
 std::optional<Recipe> find_recipe(std::string_view word) {
   const size_t colon = word.find(':');
-  const auto* const kind = std::ranges::find(kinds, lower_case(word.substr(0, colon)), &Kind::name);
-  if (kind == kinds.end()) return std::nullopt;
-  const int64_t most_rows = std::min(most_sparse_rows, most_sparse_entries / kind->row_entries);
+  const auto* const family = std::ranges::find(families, lower_case(word.substr(0, colon)), &Family::name);
+  if (family == families.end()) return std::nullopt;
+  const int64_t most_rows = std::min(most_sparse_rows, most_sparse_entries / family->row_entries);
   if (colon == std::string_view::npos) {
     constexpr int64_t caches = 4, least_bytes = 128 << 20, entry_bytes = 12;
     const int64_t bytes = std::max(caches * this_processor().cache_bytes.back(), least_bytes);
-    return Recipe{kind->make,
-                  static_cast<int32_t>(std::min(bytes / entry_bytes / kind->row_entries, most_rows))};
+    return Recipe{family->make,
+                  static_cast<int32_t>(std::min(bytes / entry_bytes / family->row_entries, most_rows))};
   }
   const int64_t rows = count_in(lower_case(word.substr(colon + 1)));
   if (rows < 1 || rows > most_rows) {
     throw UsageError("{} is not valid: {} accepts from 1 to {} rows, such as 5000, 200k or 3M",
-                     in_quotes(word), kind->name, most_rows);
+                     in_quotes(word), family->name, most_rows);
   }
-  return Recipe{kind->make, static_cast<int32_t>(rows)};
+  return Recipe{family->make, static_cast<int32_t>(rows)};
 }
 
 }  // namespace shunt::tools

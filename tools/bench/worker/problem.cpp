@@ -145,7 +145,7 @@ void Problem::allocate_workspaces() {
   lapack_.rwork = {rwork.data, -1};
   lapack_.iwork = {iwork, -1};
   build_arguments();
-  loop_(function_, arguments_.data(), 0, 1, nullptr);
+  loop_(function_, arguments_.data(), 0, 1, outcome_.result.data);
 
   // A size that came back as a float may have been rounded down.
   const auto size_in = [](const Array& answer) {
