@@ -126,6 +126,13 @@ std::string opening(const std::string& headline, const std::vector<std::string>&
   return text;
 }
 
+TextTable table_by_shape(std::initializer_list<Column> more) {
+  TextTable table{{{"routine"}, {"flags"}}};
+  for (const char* name : {"m", "n", "k", "nonzeros", "calls"}) table.columns.push_back(numbers(name));
+  table.columns.insert(table.columns.end(), more);
+  return table;
+}
+
 TextTable routine_table(const Report& report, size_t most_rows) {
   TextTable table{{{"routine"},
                    numbers("calls"),
@@ -152,17 +159,7 @@ TextTable routine_table(const Report& report, size_t most_rows) {
 }
 
 TextTable shape_table(const Report& report, size_t most_rows) {
-  TextTable table{{{"routine"},
-                   {"flags"},
-                   numbers("m"),
-                   numbers("n"),
-                   numbers("k"),
-                   numbers("nonzeros"),
-                   numbers("calls"),
-                   numbers("seconds"),
-                   numbers("GFLOP/s"),
-                   numbers("vs host"),
-                   {"site"}}};
+  TextTable table = table_by_shape({numbers("seconds"), numbers("GFLOP/s"), numbers("vs host"), {"site"}});
   std::vector<const ReportRow*> rows;
   rows.reserve(report.rows.size());
   for (const ReportRow& row : report.rows) rows.push_back(&row);

@@ -22,6 +22,9 @@ std::vector<std::string> plan_labels(const ReportRow& row);
 // The headline, and the sentences of the verdict below it.
 std::string opening(const std::string& headline, const std::vector<std::string>& verdict);
 
+// An empty table with the columns of a shape and its calls, and then `more`.
+TextTable table_by_shape(std::initializer_list<Column> more);
+
 TextTable routine_table(const Report& report, size_t most_rows);
 TextTable shape_table(const Report& report, size_t most_rows);
 TextTable library_table(const Report& report);

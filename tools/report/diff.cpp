@@ -84,17 +84,8 @@ std::string remark_on(const RowPair& pair, Grain grain) {
 display::TextTable pair_table(const std::vector<RowPair>& pairs, Grain grain, size_t most_rows) {
   using namespace display;
   const bool by_shape = grain == Grain::shape;
-  TextTable table{{{"routine"},
-                   {"flags"},
-                   numbers("m"),
-                   numbers("n"),
-                   numbers("k"),
-                   numbers("nonzeros"),
-                   numbers("calls"),
-                   numbers("seconds A"),
-                   numbers("seconds B"),
-                   numbers("change"),
-                   {by_shape ? "usual plan" : "note"}}};
+  TextTable table = table_by_shape(
+      {numbers("seconds A"), numbers("seconds B"), numbers("change"), {by_shape ? "usual plan" : "note"}});
   const size_t count = table.limit(pairs.size(), most_rows, "smaller change");
   for (const RowPair& pair : std::span(pairs).first(count)) {
     const ReportRow& row = pair.either();

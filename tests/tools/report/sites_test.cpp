@@ -174,6 +174,11 @@ TEST_F(CallSites, AreSummedOverProcessesThatNumberTheirModulesDifferently) {
                           "not sampled 1.000000 10% dsyev", "Missing on this machine, so not named: a, b"));
 }
 
+TEST_F(CallSites, AreSaidToBeLackingWithoutStacks) {
+  save("a.json", solver_report());
+  EXPECT_THAT(report({"a.json"}), Contains(StartsWith("No call sites were sampled")));
+}
+
 TEST(ChargedFrame, IsTheUsersOrElseTheMostTelling) {
   using Stack = std::vector<std::pair<std::string, tools::SourcePlace>>;
   const auto charged = [](const Stack& stack) {

@@ -125,6 +125,9 @@ display::TextTable call_site_table(const MergedRun& run, size_t most_rows) {
   }
   for (const auto& [trouble, files] : troubles)
     table.notes.push_back(fmt::format("{}: {}", trouble, fmt::join(files, ", ")));
+  // The first release, which gave no version, sampled none.
+  if (run.report.stacks.empty() && !run.report.version.empty() && !run.report.rows.empty())
+    table.notes.emplace_back("No call sites were sampled. That needs libunwind.so.8 where the program runs.");
   table.drop_empty_columns();
   return table;
 }

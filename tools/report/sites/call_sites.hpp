@@ -6,7 +6,7 @@
 
 namespace shunt::tools {
 
-// The costliest first, with notes on the files that could not give lines. Empty if there are no stacks.
+// The costliest first, with notes on the files that could not give lines.
 display::TextTable call_site_table(const MergedRun& run, size_t most_rows);
 
 }  // namespace shunt::tools

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "tools/report/sites/elf_file.hpp"
+#include "tools/report/sites/module_files.hpp"
 #include "tools/report/sites/names.hpp"
 
 namespace shunt::tools {
@@ -100,7 +100,7 @@ std::vector<Dwarf_Die> inlined_at(Dwarf_Die scope, uint64_t address) {
 class ModuleSymbols::Tables {
  public:
   // Either file may be null.
-  Tables(ElfFile program, ElfFile debug)
+  Tables(ElfHandle program, ElfHandle debug)
       : program_(std::move(program)),
         debug_(std::move(debug)),
         dwarf_(dwarf_begin_elf((debug_ ? debug_ : program_).get(), DWARF_C_READ, nullptr), dwarf_end) {
@@ -154,7 +154,7 @@ class ModuleSymbols::Tables {
     return entry->second;
   }
 
-  ElfFile program_, debug_;
+  ElfHandle program_, debug_;
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_;
   std::vector<FunctionSymbol> symbols_;
   std::vector<CodeRange> units_;
@@ -164,7 +164,7 @@ class ModuleSymbols::Tables {
 ModuleSymbols::ModuleSymbols(const StackModule& module, std::filesystem::file_time_type recorded,
                              const std::string& debug_folder) {
   std::error_code ignored;
-  ElfFile program = open_elf(module.path);
+  ElfHandle program = open_elf(module.path);
   if (!program) {
     state_ = std::filesystem::exists(module.path, ignored) ? State::not_a_program : State::missing;
   } else if (gnu_build_id(program.get()) != module.build_id ||
@@ -172,7 +172,7 @@ ModuleSymbols::ModuleSymbols(const StackModule& module, std::filesystem::file_ti
     state_ = State::changed;
     program.reset();
   }
-  ElfFile debug = open_debug_file(module.build_id, debug_folder, program.get(), module.path);
+  ElfHandle debug = open_debug_file(module.build_id, debug_folder, program.get(), module.path);
   if (!program && !debug) return;
   state_ = State::readable;
   tables_ = std::make_unique<Tables>(std::move(program), std::move(debug));

@@ -1,4 +1,4 @@
-#include "tools/report/sites/elf_file.hpp"
+#include "tools/report/sites/module_files.hpp"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -9,14 +9,14 @@
 
 namespace shunt::tools {
 
-ElfFile open_elf(const std::string& path) {
+ElfHandle open_elf(const std::string& path) {
   // Only a regular file has a size. Those in /proc, where reading can block, have one of 0.
   std::error_code error;
   if (std::filesystem::file_size(path, error) < sizeof(Elf32_Ehdr) || error) return nullptr;
   const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) return nullptr;
   elf_version(EV_CURRENT);
-  ElfFile elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr));
+  ElfHandle elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr));
   if (elf_kind(elf.get()) != ELF_K_ELF || elf_cntl(elf.get(), ELF_C_FDREAD) != 0) elf.reset();
   close(descriptor);
   return elf;
@@ -29,8 +29,8 @@ std::string gnu_build_id(Elf* elf) {
   return size > 0 ? fmt::format("{:02x}", fmt::join(bytes, bytes + size, "")) : "";
 }
 
-ElfFile open_debug_file(const std::string& build_id, const std::string& debug_folder, Elf* program,
-                        const std::string& program_path) {
+ElfHandle open_debug_file(const std::string& build_id, const std::string& debug_folder, Elf* program,
+                          const std::string& program_path) {
   if (build_id.size() < 2) return nullptr;
   std::vector<std::string> paths{
       fmt::format("{}/.build-id/{}/{}.debug", debug_folder, build_id.substr(0, 2), build_id.substr(2))};
@@ -42,7 +42,7 @@ ElfFile open_debug_file(const std::string& build_id, const std::string& debug_fo
       paths.push_back(place + "/" + link);
   }
   for (const std::string& path : paths) {
-    if (ElfFile elf = open_elf(path); elf && gnu_build_id(elf.get()) == build_id) return elf;
+    if (ElfHandle elf = open_elf(path); elf && gnu_build_id(elf.get()) == build_id) return elf;
   }
   return nullptr;
 }

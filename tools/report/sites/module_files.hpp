@@ -12,18 +12,18 @@ namespace shunt::tools {
 struct ElfCloser {
   void operator()(Elf* elf) const { elf_end(elf); }
 };
-using ElfFile = std::unique_ptr<Elf, ElfCloser>;
+using ElfHandle = std::unique_ptr<Elf, ElfCloser>;
 
 // Null unless it is an ELF file. A pipe or a device is not even opened.
-ElfFile open_elf(const std::string& path);
+ElfHandle open_elf(const std::string& path);
 
 // In hexadecimal; empty if it has none.
 std::string gnu_build_id(Elf* elf);
 
 // By the build id below `debug_folder`, or by the debug link of `program`, which may be null. Null unless a
 // file has that very build id.
-ElfFile open_debug_file(const std::string& build_id, const std::string& debug_folder, Elf* program,
-                        const std::string& program_path);
+ElfHandle open_debug_file(const std::string& build_id, const std::string& debug_folder, Elf* program,
+                          const std::string& program_path);
 
 struct FunctionSymbol {
   uint64_t start, end;
