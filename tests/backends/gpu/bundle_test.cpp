@@ -70,7 +70,7 @@ TEST_F(Bundle, NamesCallSitesByItsOwnLibunwindAndLibdw) {
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("bundled/libunwind.so.8"), Not(HasSubstr("/liblzma.so"))));
   const Outcome report = run({.argv = {in_bundle("bin/shunt"), "report", scratch / "run.json"}});
-  EXPECT_THAT(report.out, HasSubstr("gemm(")) << report;
+  EXPECT_THAT(report.out, HasSubstr("Product::check")) << report;
 }
 
 TEST_F(Bundle, GpuCheckChecksAndRaces) {
