@@ -14,25 +14,47 @@ struct Plain {
 };
 std::array<Plain, first_forwarded_id> plain_entries;
 
-// As Entry::repeated_slot, but with whole integers.
+// As in Entry::repeated_slot, but with whole integers.
 template <Abi abi, bool wide>
-[[gnu::always_inline]] inline Slot* repeated_slot(ThreadState& thread, Passed& passed, size_t id,
-                                                  Naming naming) {
-  Slot* slot = thread.recent_slot(passed.site);
+[[gnu::always_inline]] inline bool repeats(const Slot* slot, const ThreadState& thread, Passed& passed,
+                                           size_t id, Naming naming) {
   const uint64_t context = thread.context | switches.tag.load(std::memory_order_relaxed);
   if (slot->key.site != passed.site || slot->repeat.tag != (repeat_tag(id, naming) | context) ||
       !slot->is_quick())
-    return nullptr;
+    return false;
   const Form& form = forms[id];
   const int32_t* kept = slot->repeat.integers.data();
-  if (abi == Abi::cblas && form.has_layout && *kept++ != layout_in(passed)) return nullptr;
+  if (abi == Abi::cblas && form.has_layout && *kept++ != layout_in(passed)) return false;
   for (const Move move : form.flags()) {
-    if (*kept++ != flag_in(passed, move, abi)) return nullptr;
+    if (*kept++ != flag_in(passed, move, abi)) return false;
   }
   for (const Move move : form.integers()) {
-    if (*kept++ != integer_in(passed, move, abi, wide)) return nullptr;
+    if (*kept++ != integer_in(passed, move, abi, wide)) return false;
   }
-  return slot;
+  return true;
+}
+
+// NumPy has one site for all the products of a program. So a site also keeps a few earlier slots, as if they
+// were those of the addresses after it.
+template <Abi abi, bool wide>
+[[gnu::always_inline]] inline Slot* repeated_slot(ThreadState& thread, Passed& passed, size_t id,
+                                                  Naming naming) {
+  Slot* last = thread.recent_slot(passed.site);
+  if (repeats<abi, wide>(last, thread, passed, id, naming)) [[likely]]
+    return last;
+  const Form& form = forms[id];
+  const auto earlier = [&](auto integer_of) -> Slot*& {
+    uint32_t hash = 0;
+    for (const Move& move : form.integers())
+      hash = (hash + static_cast<uint32_t>(integer_of(move))) * 0x9e3779b1;
+    return thread.recent_slot(static_cast<const char*>(passed.site) + 1 + (hash >> 28));
+  };
+  Slot* slot = earlier([&](const Move& move) { return integer_in(passed, move, abi, wide); });
+  if (repeats<abi, wide>(slot, thread, passed, id, naming)) return slot;
+  const int32_t* kept = last->repeat.integers.data() + (form.has_layout ? 1 : 0);
+  if (last->key.site == passed.site)
+    earlier([&](const Move& move) { return kept[&move - form.moves.data()]; }) = last;
+  return nullptr;
 }
 
 template <Abi abi, bool wide>

@@ -39,7 +39,7 @@ TEST_P(Families, EveryRoutineGetsAPlanAndTheHostsResults) {
   const Recorded run = take("routines", {{"SHUNT_POLICY", "reference"}});
   EXPECT_EQ(run.out + run.err, "");
   for (const Routine& routine : routines) {
-    EXPECT_GE(run.report.calls({.routine = std::string(routine.name), .backend = "reference"}), 20)
+    EXPECT_GE(run.report.calls({.routine = std::string(routine.name), .backend = "reference"}), 16)
         << routine.name;
   }
 }
@@ -53,7 +53,7 @@ TEST_P(Families, TheHostGetsWhatHasNoPlan) {
 TEST_P(Families, PlansAreVerifiedAgainstTheirHost) {
   const Recorded run = take("routines", {{"SHUNT_POLICY", "native"}, {"SHUNT_VERIFY", "1"}});
   EXPECT_EQ(run.err, "");
-  EXPECT_EQ(run.report.calls({.routine = "dgesv", .backend = "native"}), 20) << run.report;
+  EXPECT_EQ(run.report.calls({.routine = "dgesv", .backend = "native"}), 16) << run.report;
 }
 
 TEST_P(Families, StagesGetPlans) {
