@@ -45,7 +45,10 @@ std::map<std::string, std::string> manual_sections() {
   std::map<std::string, std::string> sections;
   std::string heading;
   for (const std::string& line : lines_of(plain.out)) {
-    if (line.starts_with(".SH ") || line.starts_with(".SS ")) heading = line.substr(4) + ",";
+    if (line.starts_with(".SH ") || line.starts_with(".SS ")) {
+      heading = line.substr(4) + ",";
+      EXPECT_FALSE(sections.contains(heading)) << "the man page has it twice: " << line;
+    }
     sections[heading] += line + "\n";
   }
   return sections;
