@@ -30,8 +30,12 @@ Checks every routine that Shunt sends to the GPU against the CPU, and then races
   --no-race      Only check
   --no-dense     Only sparse products
   --no-sparse    Only BLAS and LAPACK, which need no cuSPARSE
+  --version      Print the version
 
 The exit status is 1 for a wrong result or an unusable GPU. No time affects it.
+
+Example:
+  gpu-check --largest 8192 --no-sparse
 )";
 
 int count_in(std::string_view text, const char* flag, int least, int most) {
@@ -48,9 +52,9 @@ std::string existing(const char* path, const char* flag) {
   return std::filesystem::absolute(path);
 }
 
-// Nothing after --help.
+// Nothing after --help or --version.
 std::optional<CheckOptions> parse(int argc, char** argv) {
-  constexpr std::array<option, 11> flags{{{"cuda", required_argument, nullptr, 'c'},
+  constexpr std::array<option, 12> flags{{{"cuda", required_argument, nullptr, 'c'},
                                           {"blas", required_argument, nullptr, 'b'},
                                           {"size", required_argument, nullptr, 's'},
                                           {"largest", required_argument, nullptr, 'l'},
@@ -59,6 +63,7 @@ std::optional<CheckOptions> parse(int argc, char** argv) {
                                           {"no-race", no_argument, nullptr, 'R'},
                                           {"no-dense", no_argument, nullptr, 'D'},
                                           {"no-sparse", no_argument, nullptr, 'S'},
+                                          {"version", no_argument, nullptr, 'v'},
                                           {"help", no_argument, nullptr, 'h'}}};
   CheckOptions options;
   for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags.data(), nullptr)) != -1;) {
@@ -72,6 +77,7 @@ std::optional<CheckOptions> parse(int argc, char** argv) {
       case 'R': options.races = false; break;
       case 'D': options.dense = false; break;
       case 'S': options.sparse = false; break;
+      case 'v': fmt::print("gpu-check {}\n", SHUNT_VERSION); return {};
       case 'h':
         fmt::print(help, CheckOptions{}.size, CheckOptions{}.largest, CheckOptions{}.turn_ms);
         return {};

@@ -127,6 +127,12 @@ TEST(GpuCheck, GivesTheRealNvblasItsSettings) {
       << outcome;
 }
 
+TEST(GpuCheck, HasAnExampleAndAVersion) {
+  SKIP_WITHOUT_TOOLKIT();
+  EXPECT_THAT(run({.argv = {built("bin/gpu-check"), "--help"}}).out, HasSubstr("Example:\n  gpu-check "));
+  EXPECT_EQ(run({.argv = {built("bin/gpu-check"), "--version"}}).out, "gpu-check " SHUNT_VERSION "\n");
+}
+
 TEST(GpuCheck, RefusesBadUsage) {
   SKIP_WITHOUT_TOOLKIT();
   for (const char* argument : {"--size=1e3", "--largest=99999999999", "--cuda=/absent", "--fast", "now"}) {
