@@ -132,6 +132,7 @@ void add_report(CLI::App& app, std::function<int()>& action) {
   CLI::Option* csv = command.add_flag("--csv", options->csv, "Print every row as CSV");
   CLI::Option* html = command.add_option("--html", options->html, "Write one page that works offline")
                           ->type_name("FILE")
+                          ->check([](const std::string& path) { return path.empty() ? "name a file" : ""; })
                           ->excludes(csv, diff);
   command.add_flag("--separate", options->separate, "One table for each file, with nothing merged")
       ->excludes(diff, csv, html);

@@ -45,6 +45,7 @@ TEST_F(ReportPage, NeverOverwritesAReport) {
     expect_refusal({"report", "--html", page, "job"}, 2, "would overwrite");
   EXPECT_EQ(read_file(folder / "job/a.json"), read_file(folder / "b.json"));
   EXPECT_THAT(read_file(folder / "b.json"), StartsWith("{"));
+  expect_refusal({"report", "--html", "", "job"}, 2, "name a file");
   expect_refusal({"report", "--html", "no/page.html", "job"}, 1, "cannot write no/page.html: No such file");
   expect_refusal({"report", "--html", "/dev/full", "job"}, 1, "No space left");
 }
