@@ -77,6 +77,9 @@ std::string wrapped(std::string_view text, size_t indent) {
   std::string lines;
   for (size_t margin = indent; !text.empty(); margin = indent + gap) {
     size_t end = text.size() + margin <= line_width ? text.size() : text.rfind(' ', line_width - margin);
+    // A number stays with its unit.
+    if (end > 0 && end < text.size() && text[end - 1] >= '0' && text[end - 1] <= '9')
+      end = text.rfind(' ', end - 1);
     if (end == std::string_view::npos) end = std::min(text.find(' '), text.size());
     lines.append(margin, ' ').append(without_controls(std::string(text.substr(0, end)))).push_back('\n');
     text.remove_prefix(std::min(end + 1, text.size()));

@@ -15,6 +15,27 @@ std::optional<double> over_mean(const ProcessSummary& process, const MergedRun& 
   return display::ratio(algebra_of(process) * static_cast<double>(run.processes.size()), run.totals.algebra);
 }
 
+// A folder keeps the files of earlier jobs, unless a later one had the same names. The ranks of one job may
+// each be a run of their own, so different runs alone prove nothing.
+std::string sign_of_several_jobs(const std::vector<ProcessSummary>& by_rank) {
+  const auto name = [](const ProcessSummary& process) {
+    return std::filesystem::path(process.file).filename().string();
+  };
+  const auto twin = std::ranges::adjacent_find(
+      by_rank, [](const auto& a, const auto& b) { return a.rank && a.rank == b.rank && a.run != b.run; });
+  if (twin != by_rank.end())
+    return fmt::format("{} and {} are both rank {}", name(twin[0]), name(twin[1]), *twin->rank);
+
+  const ProcessSummary& oldest = *std::ranges::min_element(by_rank, {}, &ProcessSummary::written);
+  constexpr double slack_seconds = 2;  // for coarse file times, and for copying
+  for (const ProcessSummary& process : by_rank) {
+    const std::chrono::duration<double> later = process.written - oldest.written;
+    if (process.run != oldest.run && later.count() > process.totals.wall + slack_seconds)
+      return fmt::format("{} was written before the process of {} started", name(oldest), name(process));
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string process_name(const ProcessSummary& process) {
@@ -26,6 +47,8 @@ std::vector<std::string> verdict_of_run(const MergedRun& run) {
   using namespace display;
   std::vector<std::string> lines = verdict(run.report, run.totals);
   if (run.processes.size() < 2) return lines;
+  if (const std::string sign = sign_of_several_jobs(run.processes); !sign.empty())
+    lines.push_back(fmt::format("These files may be of different jobs: {}.", sign));
   const ProcessSummary& most = *std::ranges::max_element(run.processes, {}, algebra_of);
   const ProcessSummary& least = *std::ranges::min_element(run.processes, {}, algebra_of);
   if (const std::optional<double> imbalance = over_mean(most, run)) {

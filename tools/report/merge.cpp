@@ -134,8 +134,9 @@ MergedRun merge_reports(std::vector<ReportSource> sources) {
   for (ReportSource& source : sources) {
     const Report& report = source.report;
     run.totals.add(report);
-    run.processes.push_back({source.path, report.program, report.machine ? report.machine->name : "",
-                             report.pid, report.rank, display::Totals(report)});
+    run.processes.push_back({source.path, report.run, report.program,
+                             report.machine ? report.machine->name : "", report.pid, report.rank,
+                             display::Totals(report), source.written});
     merger.add(std::move(source.report));
   }
   run.report = std::move(merger).finish();

@@ -9,10 +9,11 @@
 namespace shunt::tools {
 
 struct ProcessSummary {
-  std::string file, program, machine;
+  std::string file, run, program, machine;
   int64_t pid = 0;
   std::optional<int> rank;
   display::Totals totals;
+  std::filesystem::file_time_type written;
 };
 
 struct MergedRun {

@@ -55,6 +55,37 @@ TEST_F(ReportMerging, CountsAProcessOnceAndByItsLatestReport) {
   EXPECT_THAT(report({"job"}).at(0), HasSubstr("788 calls"));
 }
 
+TEST_F(ReportMerging, PointsOutAFileThatAnEarlierJobLeft) {
+  const auto save_as_run = [&](const std::string& name, int rank, const char* run, int age_seconds) {
+    Report content = rank_report(rank, 3);
+    content.run = run;
+    save(name, content);
+    std::filesystem::last_write_time(
+        folder / name, std::filesystem::file_time_type::clock::now() - std::chrono::seconds(age_seconds));
+  };
+  const auto is_doubted = Contains(HasSubstr("different jobs"));
+  save_as_run("job/0.json", 0, "1-1", 0);
+  save_as_run("job/1.json", 1, "2-1", 5);
+  EXPECT_THAT(report({"job"}), testing::Not(is_doubted));
+  // One run may start its processes in turn.
+  save_as_run("step.json", 1, "1-1", 3600);
+  EXPECT_THAT(report({"job/0.json", "step.json"}), testing::Not(is_doubted));
+
+  save_as_run("job/2.json", 2, "3-1", 3600);
+  EXPECT_THAT(report({"job"}), Contains(HasSubstr("2.json was written before the process of 0.json")));
+  save_as_run("job/2.json", 1, "3-1", 0);
+  EXPECT_THAT(report({"job"}), Contains(HasSubstr("1.json and 2.json are both rank 1")));
+}
+
+TEST_F(ReportMerging, BreaksNoLineBetweenATimeAndItsUnit) {
+  Report content = solver_report();
+  for (const int pid : {27140, 27147}) {
+    content.pid = pid;
+    save("job/" + std::to_string(pid) + ".json", content);
+  }
+  EXPECT_THAT(report({"job"}), Contains("    5.000 s."));
+}
+
 TEST_F(ReportMerging, StaysShortForHundredsOfRanks) {
   for (int rank = 0; rank < 300; ++rank)
     save("job/" + std::to_string(rank) + ".json", rank_report(rank, rank == 123 ? 6 : 3));
