@@ -55,6 +55,9 @@ Choice Chooser::choose(const Call& call, const Situation& situation) {
   Policy* policy = policy_for(*call.routine);
   if (policy->mode() == Mode::host)
     return {.reason = call.operation().freedom == Freedom::none ? Reason::only_host : Reason::setting};
+  // The model has never seen an empty product, of which hpcc makes thousands.
+  if (policy->mode() != Mode::forced && call.operation().level == Level::blas3 && flops_of(call) == 0)
+    return {.reason = Reason::only_host};
   if (policy->mode() == Mode::learn && situation.settled) policy = &settled_policy_;
   const bool learns = policy->mode() == Mode::learn;
   Key key{ShapeClass(call), situation, policy, adviser_.retirements()};

@@ -82,6 +82,13 @@ TEST_P(ReportContents, SayWhyAPlanRanAndWhatTheHostWouldHaveTaken) {
   EXPECT_EQ(row_under("auto", "idamax").at("plans").at(0).at("why"), "only-host");
 }
 
+TEST_P(ReportContents, ClaimNoGainOnEmptyProducts) {
+  const Json row =
+      first_row(report_of(steps("calls", "gemm 50 0 50 9"), {{"SHUNT_POLICY", "static"}}), "dgemm");
+  EXPECT_EQ(row.at("plans").at(0).at("why"), "only-host");
+  EXPECT_FALSE(row.contains("host_seconds"));
+}
+
 TEST_P(ReportContents, NameTheParentsOfNestedCalls) {
   const Json report =
       report_of(steps("calls", "eigenvalues 60"), {{"SHUNT_POLICY", "host"}}, reference_host());
