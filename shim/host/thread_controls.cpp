@@ -40,7 +40,8 @@ int get_count() {
 // OpenBLAS's setter calls the older one, and that comes back here.
 void set_count(int count) {
   chosen_count = std::clamp(count, 0, most_threads);
-  if (const auto set = hosts_setter.load()) set(count > 0 ? count : get_processors());
+  // A threaded OpenBLAS has its own idea of a count below 1.
+  if (const auto set = hosts_setter.load()) set(count > 0 || hosts_getter != nullptr ? count : get_count());
 }
 
 std::atomic<void (*)(int)> hosts_older_setter{nullptr};

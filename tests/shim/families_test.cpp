@@ -116,8 +116,10 @@ TEST(DropIn, HasOpenblassThreadControlsOverAnyHost) {
       {system_library("blis-serial/libblis.so.4"), "Shunt", "1"}};
   for (const auto& [host, maker, threading] : hosts) {
     SCOPED_TRACE(host);
-    const Recorded run = record(
-        Way::drop_in, {.argv = steps("openblas_controls"), .env = {{"SHUNT_POLICY", "openblas"}}}, {host});
+    const Recorded run = record(Way::drop_in,
+                                {.argv = steps("openblas_controls"),
+                                 .env = {{"SHUNT_POLICY", "openblas"}, {"OPENBLAS_NUM_THREADS", "1"}}},
+                                {host});
     EXPECT_THAT(lines_of(run.out), ElementsAre(StartsWith(maker), threading));
     EXPECT_EQ(run.err, "");
     EXPECT_EQ(run.report.calls({.backend = "openblas"}), 4) << run.report;
