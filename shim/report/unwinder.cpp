@@ -4,9 +4,11 @@
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "backends/library/private_space.hpp"
 #include "backends/system/loader.hpp"
@@ -21,9 +23,11 @@ namespace {
 class ItsPipe {
  public:
   // Just before libunwind makes it: it gets the lowest free numbers.
-  void foresee() {
-    if (pipe2(ends_.data(), O_CLOEXEC) != 0) return;
+  // False if that would make it a standard stream, which the program has closed.
+  bool foresee() {
+    if (pipe2(ends_.data(), O_CLOEXEC) != 0) return false;
     for (const int end : ends_) close(end);
+    return ends_[0] > STDERR_FILENO;
   }
   void find() { inode_ = inode_at(ends_[0]); }
 
@@ -46,6 +50,43 @@ constinit Once opened;
 constinit ItsPipe its_pipe;
 int (*unw_backtrace)(void**, int) = nullptr;
 
+constinit std::atomic<bool> is_trusted{false};
+uint64_t first_unloads = 0;  // before libunwind's first trace
+
+// Grows whenever an object is unloaded. glibc's own `dlpi_subs` is wrong once there is a second namespace.
+uint64_t unloads() {
+  uint64_t count = 0;
+  // The lists stand still during a visit.
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* result) {
+        uint64_t& gone = *static_cast<uint64_t*>(result) = info->dlpi_adds;
+        for (void* inside : {reinterpret_cast<void*>(unloads), reinterpret_cast<void*>(unw_backtrace)}) {
+          const link_map* object = object_at(inside);
+          for (const link_map* each = object; each != nullptr; each = each->l_next) --gone;
+          for (const link_map* each = object->l_prev; each != nullptr; each = each->l_prev) --gone;
+        }
+        return 1;
+      },
+      &count);
+  return count;
+}
+
+// GCC's unwinder is slower, but keeps nothing between traces.
+size_t trace_afresh(std::span<void*> addresses) {
+  std::span<void*> room = addresses;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* data) {
+        auto& left = *static_cast<std::span<void*>*>(data);
+        const uintptr_t address = _Unwind_GetIP(context);
+        if (address == 0 || left.empty()) return _URC_END_OF_STACK;
+        left.front() = std::bit_cast<void*>(address);
+        left = left.subspan(1);
+        return _URC_NO_REASON;
+      },
+      &room);
+  return addresses.size() - room.size();
+}
+
 size_t trace(std::span<void*> addresses) {
   enter_private_space();
   // Reading its pipe is a point of cancellation.
@@ -67,9 +108,11 @@ bool open_libunwind() {
   unw_backtrace = reinterpret_cast<decltype(unw_backtrace)>(symbol_from(library.handle, "unw_backtrace"));
   if (unw_backtrace == nullptr) return false;
   std::array<void*, 2> first{};
-  its_pipe.foresee();
+  if (!its_pipe.foresee()) return true;
+  first_unloads = unloads();
   trace(first);
   its_pipe.find();
+  is_trusted = true;
   return true;
 }
 
@@ -77,10 +120,10 @@ bool open_libunwind() {
 
 std::span<void*> unwind(std::span<void*> addresses) noexcept {
   if (opened.running() || !opened.run(open_libunwind)) return {};
-  if (its_pipe.is_intact()) return addresses.first(trace(addresses));
-  log(LogLevel::info, "call sites are no longer sampled: the program has closed libunwind's descriptors");
-  opened.fail();
-  return {};
+  // libunwind remembers the size of the frame at each address, and cannot be made to forget. If another
+  // library has come to lie there, it reads past the stack.
+  if (is_trusted && (!its_pipe.is_intact() || unloads() != first_unloads)) is_trusted = false;
+  return addresses.first(is_trusted ? trace(addresses) : trace_afresh(addresses));
 }
 
 }  // namespace shunt
