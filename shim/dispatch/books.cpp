@@ -5,6 +5,7 @@
 #include "backends/library/version.hpp"
 #include "backends/routine/fields.hpp"
 #include "policy/choose/decision.hpp"
+#include "shim/dispatch/midway.hpp"
 #include "shim/dispatch/sites.hpp"
 #include "shim/dispatch/thread_state.hpp"
 #include "shim/report/publisher.hpp"
@@ -134,6 +135,7 @@ size_t ledger_entries() {
 }
 
 void book_calls(const LedgerKey& key, const CallTally& tally) noexcept try {
+  const Midway midway;
   {
     const std::lock_guard lock(bookkeeping_mutex);
     books->ledger.add(key, tally);
@@ -172,6 +174,7 @@ void book_situation(const Situation& situation) noexcept {
 
 void book_check(const std::string& retired) {
   if (books == nullptr) return;
+  const Midway midway;
   const std::lock_guard lock(bookkeeping_mutex);
   ++books->checked_calls;
   if (!retired.empty()) books->retired.push_back(retired);

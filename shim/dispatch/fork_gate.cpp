@@ -34,6 +34,10 @@ bool any_other_thread(Test test) {
              [&](ThreadState& each) { return &each != this_thread && each.in_use && test(each); }) != nullptr;
 }
 
+bool is_inside(ThreadState& thread) {
+  return thread.innermost != nullptr || thread.in_plan || thread.runs_ahead;
+}
+
 }  // namespace
 
 void before_fork() {
@@ -46,11 +50,7 @@ void before_fork() {
   if (!any_other_thread([](ThreadState&) { return true; })) return;
   unnoticed([] {
     const int64_t settled_ns = now_ns() + settling_ns;
-    const auto all_outside = [&] {
-      return now_ns() > settled_ns && !any_other_thread([](ThreadState& each) {
-               return each.innermost != nullptr || each.in_plan || each.runs_ahead;
-             });
-    };
+    const auto all_outside = [&] { return now_ns() > settled_ns && !any_other_thread(is_inside); };
     if (!wait_until(all_outside, fork_patience_ns)) others_may_be_inside = true;
     if (!others_may_be_inside) stop_threads_of_system_host();
   });
@@ -76,6 +76,16 @@ void after_fork_in_child() {
     runtime->continue_in_child(others_may_be_inside);
   }
   after_fork_in_parent();
+}
+
+bool other_threads_are_calling() { return any_other_thread(is_inside); }
+
+void with_others_held(void (*work)()) {
+  ++handlers_entered;
+  const bool was_shut = (switches.tag.fetch_or(tag::forking) & tag::forking) != 0;
+  work();
+  if (!was_shut) switches.tag &= ~tag::forking;
+  --handlers_entered;
 }
 
 void guard_forks() { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }

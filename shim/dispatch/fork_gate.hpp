@@ -14,6 +14,11 @@ void after_fork_in_child();
 // After each new host: handlers run newest first, and ours must come before the host stops its threads.
 void guard_forks();
 
+bool other_threads_are_calling();
+
+// At the exit: the next calls of other threads wait for `work`, as they would for a fork.
+void with_others_held(void (*work)());
+
 void wait_for_fork(ThreadState& thread) noexcept;
 
 // Holds up an outermost call while a fork is under way.

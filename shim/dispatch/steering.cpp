@@ -7,6 +7,7 @@
 #include "backends/system/clock.hpp"
 #include "policy/model/roofline.hpp"
 #include "shim/dispatch/books.hpp"
+#include "shim/dispatch/midway.hpp"
 #include "shim/dispatch/sites.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/report/publisher.hpp"
@@ -116,6 +117,7 @@ bool is_routine_call(const Slot& slot, const Request& request) noexcept {
 
 Slot& steer(ThreadState& thread, Slot* slot, const SlotKey& key, const Request& request,
             Sampling& sampling) noexcept {
+  const Midway midway;
   as_bookkeeping(thread, [&] {
     if (slot == nullptr) slot = &admit(thread, key, request, sampling.parent);
     if (slot->parent != sampling.parent) book_and_change(*slot, [&] { slot->parent = sampling.parent; });
@@ -148,6 +150,7 @@ Slot& steer(ThreadState& thread, Slot* slot, const SlotKey& key, const Request& 
 }
 
 void fall_back(Slot& slot) noexcept {
+  const Midway midway;
   unnoticed([&] { set_plan(slot, &host_plan); });
   // Where the plan is fixed, the next call tries it again.
   if (!learns(slot.decision)) slot.quick_until = slot.untimed_until = 0;
@@ -155,6 +158,7 @@ void fall_back(Slot& slot) noexcept {
 
 void note_time(ThreadState& thread, const SlotKey& key, const Request& request, const Sampling& sampling,
                int64_t measured_ns) noexcept {
+  const Midway midway;
   as_bookkeeping(thread, [&] {
     const double ns = std::max(static_cast<double>(measured_ns) - clock_cost_ns(), 1.0);
     Slot* slot = thread.find(key);

@@ -4,6 +4,7 @@
 #include "shim/defer/batches.hpp"
 #include "shim/defer/region.hpp"
 #include "shim/dispatch/fork_gate.hpp"
+#include "shim/dispatch/midway.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/entry/entries.hpp"
 #include "shim/host/thread_controls.hpp"
@@ -28,11 +29,22 @@ void* target(const char* name, const void* site) noexcept {
 }
 
 void finish() noexcept {
-  publish_report();
-  runtime->finish();
+  static constinit std::atomic<bool> is_finished{false};
+  if (is_finished.exchange(true)) return;
+  with_others_held([] {
+    publish_report();
+    if (!Midway::is_this_thread()) runtime->finish();
+  });
+}
+
+// OpenBLAS's destructor frees what its callers are using. Without Shunt the process ends a moment later,
+// before they notice, so nothing slow may come between.
+void before_destructors() noexcept {
+  if (other_threads_are_calling()) finish();
 }
 
 constexpr Engine functions{target,
+                           before_destructors,
                            finish,
                            before_fork,
                            after_fork_in_parent,

@@ -11,6 +11,8 @@ struct LoopApi;
 struct Engine {
   // Where calls of an exported name go from now on. `site` has made the first.
   void* (*target)(const char* name, const void* site) noexcept;
+  // At the exit, while the hosts are still whole.
+  void (*before_destructors)() noexcept;
   // Writes the report, if one was asked for. Only the first call does.
   void (*finish)() noexcept;
   // As for pthread_atfork.

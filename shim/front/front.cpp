@@ -104,6 +104,7 @@ void in_child() {
 
 // A handler that is added now runs after every other destructor, and so sees their calls.
 [[gnu::destructor]] void finish_last() {
+  if (const Engine* opened = attached) opened->before_destructors();
   abi::__cxa_atexit(
       [](void*) {
         if (const Engine* opened = attached) opened->finish();

@@ -13,6 +13,7 @@
 #include "policy/record/report_target.hpp"
 #include "policy/settings/settings.hpp"
 #include "shim/dispatch/books.hpp"
+#include "shim/dispatch/midway.hpp"
 #include "shim/report/stacks.hpp"
 
 namespace shunt {
@@ -136,6 +137,11 @@ void publish_report() noexcept {
   if (!switches.reporting || publisher->is_closed.exchange(true)) return;
   unnoticed([] {
     try {
+      if (Midway::is_this_thread()) {
+        log(LogLevel::error,
+            "cannot write the report: the program exits from a signal that interrupted Shunt");
+        return;
+      }
       if (!wait_until([] { return !publisher->is_writing.exchange(true); }, patience_ns)) {
         log(LogLevel::error, "cannot write the report: another thread is still writing a snapshot of it");
         return;

@@ -133,6 +133,26 @@ TEST_P(ReportContents, KeepLibunwindFromDescriptorsThatTheProgramHasTakenOver) {
   EXPECT_EQ(read_report(path).calls(), 17);
 }
 
+TEST_P(ReportContents, HaveTheCallersOfALibraryThatTookThePlaceOfAnother) {
+  const std::string wide = fixture("libwide_frame.so");
+  const Json report = report_of(
+      steps("job", "callers 200 1 through", {wide, "through", wide, "through", fixture("libframe.so")}));
+  for (const Json& stack : report.at("stacks")) EXPECT_THAT(functions_on(stack, report), Contains("main"));
+}
+
+TEST_P(ReportContents, DoNotHoldUpAnExitFromASignalHandler) {
+  const Outcome outcome = start(steps("job", "exit-on-alarm through", {fixture("libframe.so")}));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("a signal that interrupted Shunt"));
+}
+
+TEST_P(ReportContents, AreWrittenThoughAThreadIsInsideTheHostAtTheExit) {
+  start(steps("job", "endless-thread"), {{"SHUNT_POLICY", "host"}, {"OPENBLAS_NUM_THREADS", "1"}},
+        openblas_host());
+  // The status is not asked: OpenBLAS may crash such a program by itself.
+  EXPECT_FALSE(Json::parse(read_file(path)).contains("snapshot"));
+}
+
 TEST_P(ReportContents, LeaveLibunwindOutOfTheProgramsWay) {
   const Outcome outcome = start(steps("calls", "gemm 4 4 4 1 throw owner _Unwind_RaiseException libraries"));
   EXPECT_THAT(lines_of(outcome.out),
