@@ -62,8 +62,8 @@ uint64_t unloads() {
         uint64_t& gone = *static_cast<uint64_t*>(result) = info->dlpi_adds;
         for (void* inside : {reinterpret_cast<void*>(unloads), reinterpret_cast<void*>(unw_backtrace)}) {
           const link_map* object = object_at(inside);
-          for (const link_map* each = object; each != nullptr; each = each->l_next) --gone;
-          for (const link_map* each = object->l_prev; each != nullptr; each = each->l_prev) --gone;
+          while (object != nullptr && object->l_prev != nullptr) object = object->l_prev;
+          for (; object != nullptr; object = object->l_next) --gone;
         }
         return 1;
       },
