@@ -58,12 +58,13 @@ $(BUILD)/obj/%.o: %.cpp | $(STANDARD_HEADERS).gch $(TOOL_HEADERS).gch
 united = $(if $(UNITED),$(eval $(BUILD)/obj/$(1).o: $(2))$(eval sources_of_$(BUILD)/obj/$(1).o := $(2))$(call \
   objects_of,$(1)),$(call objects_of,$(2)))
 
-# Sources that use one name for two things are compiled one by one.
+# Sources that use one name for two things are compiled one by one. GCC takes an included source for a header,
+# and would warn of its members that have types of an unnamed namespace.
 define compile_united
 @mkdir -p $(@D)
 @echo "  CXX $(@:$(BUILD)/obj/%.o=%)"
 @printf '#include "%s"\n' $(sources_of_$@) >$(@:.o=.cc)
-+@$(CXX) $(1) -MMD -MP -c $(@:.o=.cc) -o $@ 2>$(@:.o=.log) && cat $(@:.o=.log) >&2 || { \
++@$(CXX) $(1) -Wno-subobject-linkage -MMD -MP -c $(@:.o=.cc) -o $@ 2>$(@:.o=.log) && cat $(@:.o=.log) >&2 || { \
   echo "  compiling them one by one, because of $(@:.o=.log)" && \
   $(MAKE) $(call objects_of,$(sources_of_$@)) && $(CXX) -r $(call objects_of,$(sources_of_$@)) -o $@; }
 endef

@@ -19,11 +19,24 @@ $(call objects_of,tools/bench/ceiling.cpp): COMPILE_FLAGS += -O2 -ffp-contract=f
 # depend on where the linker puts it.
 $(call objects_of,tools/bench/sparse/worker/textbook.cpp): COMPILE_FLAGS += -O3 -falign-functions=64 -falign-loops=32
 
-$(COMMAND): $(call objects_of,$(COMMAND_SOURCES))
+# All of the command but its `main`, for gpu-check and the tests too. Sources with flags of their own stay apart.
+TOOLS_ARCHIVE := $(BUILD)/obj/tools.a
+TOOLS_LIBS := -ldw -lelf
+TOOLS_APART := tools/bench/ceiling.cpp tools/model/training.cpp tools/report/page/page.cpp
+TOOLS_JOINED := $(filter-out tools/command/main.cpp $(TOOLS_APART),$(COMMAND_SOURCES))
+TOOLS_OBJECTS := $(call objects_of,$(TOOLS_APART)) $(foreach folder,$(sort $(dir $(TOOLS_JOINED))), \
+  $(call united,$(folder)sources,$(filter $(wildcard $(folder)*.cpp),$(TOOLS_JOINED))))
+$(filter %/sources.o,$(TOOLS_OBJECTS)): | $(TOOL_HEADERS).gch
+	$(call compile_united,$(COMPILE_FLAGS) -include $(TOOL_HEADERS))
+$(TOOLS_ARCHIVE): $(TOOLS_OBJECTS)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(COMMAND): $(call objects_of,tools/command/main.cpp) $(TOOLS_ARCHIVE)
 $(SPARSE_WORKER): $(call objects_of,$(SPARSE_WORKER_SOURCES) $(addprefix tools/bench/sparse/,matrix shared_matrix))
 $(COMMAND) $(SPARSE_WORKER): $(CORE_ARCHIVES)
 	@mkdir -p $(@D)
-	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) $(FMT_LIBS) $(if $(filter $(COMMAND),$@),-ldw -lelf) -o $@
+	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o $(TOOLS_ARCHIVE),$^) $(CORE) $(FMT_LIBS) \
+	  $(if $(filter $(COMMAND),$@),$(TOOLS_LIBS)) -o $@
 
 # It links no BLAS: each contestant's libraries are opened at run time.
 $(BENCH_WORKER): $(call objects_of,$(WORKER_SOURCES) tools/bench/shape.cpp)
@@ -37,4 +50,4 @@ include tools/schedule/build.mk
 include tools/model/build.mk
 include tools/compile/build.mk
 include tools/plugin/build.mk
--include tools/report/build.mk
+include tools/report/build.mk

@@ -1,4 +1,2 @@
-$(BUILD)/tests/tools_tests: $(call objects_of,tools/command/input.cpp $(addprefix tools/bench/,ceiling chart results shape shape_list))
-$(BUILD)/tests/tools_tests: $(call objects_of,$(addprefix tools/schedule/,samples simulator training))
-$(BUILD)/tests/tools_tests: $(call objects_of,$(addprefix tools/model/,case specimens training))
-$(BUILD)/tests/tools_tests: $(call objects_of,$(addprefix tools/bench/sparse/,generated market matrix summary worker/operands))
+$(BUILD)/tests/tools_tests: $(call objects_of,tools/bench/sparse/worker/operands.cpp) $(TOOLS_ARCHIVE)
+$(BUILD)/tests/tools_tests: private TEST_LIBS += $(TOOLS_LIBS)

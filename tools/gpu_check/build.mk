@@ -6,11 +6,9 @@ CUDA_SOURCES += tools/gpu_check/rivals.cpp
 ifneq ($(HAS_CUDA),)
 $(call objects_of,tools/gpu_check/rivals.cpp): COMPILE_FLAGS += $(CUDA_FLAGS)
 $(GPU_CHECK): $(CORE_ARCHIVES) $(call objects_of,$(call sources_in,tools/gpu_check) \
-  $(filter-out %/main.cpp,$(WORKER_SOURCES)) tools/bench/shape.cpp tools/bench/scratch_report.cpp \
-  tools/launch/environment.cpp tools/launch/preload.cpp tools/report/read.cpp tools/command/input.cpp \
-  backends/gpu/module/library.cpp backends/gpu/module/blas.cpp)
+  $(filter-out %/main.cpp,$(WORKER_SOURCES)) backends/gpu/module/library.cpp backends/gpu/module/blas.cpp) $(TOOLS_ARCHIVE)
 	@mkdir -p $(@D)
-	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o,$^) $(CORE) $(FMT_LIBS) -o $@
+	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $(filter %.o $(TOOLS_ARCHIVE),$^) $(CORE) $(FMT_LIBS) -o $@
 
 gpu-check: all $(GPU_CHECK)
 	@$(GPU_CHECK) $(ARGS)

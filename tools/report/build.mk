@@ -8,7 +8,7 @@ ELFUTILS_STAND_INS := $(BUILD)/obj/generated/elfutils
 functions_of_libdw := dwarf|dwelf
 functions_of_libelf := elf|gelf
 
-$(ELFUTILS_STAND_INS)/%.so: $(call objects_of,$(call sources_in,tools/report/sites))
+$(ELFUTILS_STAND_INS)/%.so: $(TOOLS_ARCHIVE)
 	@mkdir -p $(@D)
 	@$(TARGET)-nm --undefined-only $^ | sed -nE 's/^ *U (($(functions_of_$*))_.*)/void \1(void) {}/p' | sort -u | \
 	  $(CC) -shared -nostdlib -Wl,-soname,$(@F).1 -x c - -o $@
