@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <tuple>
 
 #include "backends/backend.hpp"
@@ -89,7 +90,7 @@ void Ledger::Sums::add(const Sums& later) {
 }
 
 void Ledger::add(const LedgerKey& key, const CallTally& tally) {
-  const bool is_compared = key.plan != &host_plan && tally.account.host_ratio > 0;
+  const bool is_compared = key.plan != &host_plan && std::isnormal(tally.account.host_ratio);
   entries_[key].add({.calls = tally.calls,
                      .ns = tally.ns,
                      .flops = tally.flops,
