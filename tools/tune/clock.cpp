@@ -1,6 +1,7 @@
 #include "tools/tune/clock.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <csignal>
 
@@ -12,7 +13,17 @@
 namespace shunt::tools {
 namespace {
 
-volatile std::sig_atomic_t signalled = 0;
+std::atomic<int64_t> signalled_ns{0};
+
+// A second signal ends the process, unless it is the first one's echo: `timeout` sends one to its child and
+// then to the whole group.
+void on_signal(int number) {
+  constexpr int64_t echo_ns = 250'000'000;
+  int64_t first_ns = 0;
+  if (signalled_ns.compare_exchange_strong(first_ns, now_ns()) || now_ns() - first_ns < echo_ns) return;
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
 
 }  // namespace
 
@@ -32,8 +43,8 @@ int parse_budget(std::string_view text) {
 
 TuningClock::TuningClock(int budget_s) : start_ns_(now_ns()), budget_ns_(budget_s * 1e9) {
   struct sigaction action {};
-  action.sa_handler = [](int /*signal*/) { signalled = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
 }
@@ -44,7 +55,7 @@ double TuningClock::left_ns(double share) const {
   return interrupted() ? 0 : share * budget_ns_ - static_cast<double>(now_ns() - start_ns_);
 }
 
-bool TuningClock::interrupted() { return signalled != 0; }
+bool TuningClock::interrupted() { return signalled_ns != 0; }
 
 void TuningClock::show(const std::string& activity) {
   constexpr size_t width = 30;
