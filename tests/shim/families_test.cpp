@@ -21,7 +21,8 @@ class Families : public testing::TestWithParam<Family> {
     const std::string library =
         is_renamed ? fixture("librenamed.so") : system_library("openblas64-pthread/libopenblas64.so.0");
     argv.insert(argv.begin() + 1, {library, prefix, suffix, std::to_string(bits)});
-    return record(Way::preloaded, {.argv = argv, .env = env});
+    // With its Cooper Lake kernels the host's scasum is wrong.
+    return record(Way::preloaded, {.argv = argv, .env = env | Environment{{"OPENBLAS_CORETYPE", "Nehalem"}}});
   }
 };
 using WideFamilies = Families;
