@@ -4,6 +4,7 @@
 #include "backends/registry.hpp"
 #include "policy/choose/auto_policy.hpp"
 #include "policy/choose/fixed_policy.hpp"
+#include "policy/choose/random_policy.hpp"
 
 namespace shunt {
 namespace {
@@ -36,12 +37,14 @@ constexpr std::array registrations{
 }  // namespace
 
 bool is_policy_name(std::string_view name) {
-  if (std::ranges::count(registrations, name, &Registration::name) > 0) return true;
+  if (std::ranges::count(registrations, name, &Registration::name) > 0 || seed_in(name)) return true;
   return std::ranges::count(backend_names(), backend_in(name)) > 0 && !name.ends_with('/') &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-/") == std::string_view::npos;
 }
 
 std::unique_ptr<Policy> make_policy(const std::string& name, Adviser& adviser) {
+  if (const std::optional<uint64_t> seed = seed_in(name))
+    return std::make_unique<RandomPolicy>(adviser, *seed);
   const auto* found = std::ranges::find(registrations, name, &Registration::name);
   return found != registrations.end() ? found->make(adviser) : std::make_unique<ForcedPolicy>(adviser, name);
 }

@@ -15,6 +15,7 @@ enum class Mode : uint8_t {
   fixed,   // gives equal calls equal bits, whatever their leading dimensions
   forced,  // the same, and also takes the routines that otherwise stay with the host
   host,    // is never asked
+  random,  // varies its plans from call to call, whatever the times and the load
 };
 
 // A policy lives until the process ends, and any thread may use it.
@@ -31,7 +32,7 @@ class Policy {
   virtual void finish() {}
 };
 
-// Whether SHUNT_POLICY accepts it: a line of policies.cpp, a backend, or a plan (plan_name.hpp).
+// Whether SHUNT_POLICY accepts it: a line of policies.cpp, `random`, a backend, or a plan (plan_name.hpp).
 bool is_policy_name(std::string_view name);
 
 std::unique_ptr<Policy> make_policy(const std::string& name, Adviser& adviser);

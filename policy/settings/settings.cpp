@@ -146,8 +146,8 @@ constexpr std::array table{
     Variable{"SHUNT_LOG", "--log", "How much Shunt says on stderr (default: warn)",
              "error, warn, info or debug", parse_log},
     Variable{"SHUNT_POLICY", "--policy", "How plans are chosen (default: auto, or static under MPI)",
-             "auto, static, host, a backend (native, xsmm, openblas, blis, mkl, cublas, reference) or a plan "
-             "(as `shunt explain` names it), then routine=policy items, with commas",
+             "auto, static, host, random[:SEED], a backend (native, xsmm, openblas, blis, mkl, cublas, "
+             "reference) or a plan (as `shunt explain` names it), then routine=policy items, with commas",
              parse_policy},
     Variable{"SHUNT_BACKENDS", "--backends", "The candidate backends (default: all that are found)",
              "name or name=/path/lib.so items with commas, of native, xsmm, openblas, blis, mkl, cublas and "

@@ -16,15 +16,20 @@ bool is_loaded(const Plan& plan) { return plan.backend == nullptr || plan.backen
 
 }  // namespace
 
-Course::Course(std::vector<Option> options, Mode mode, int64_t nominal_ns, TrialBudget& budget, Stock* stock,
-               int64_t expected_calls)
-    : mode_(mode),
+Course::Course(std::vector<Option> options, const Rule& rule, int64_t nominal_ns, TrialBudget& budget,
+               Stock* stock, int64_t expected_calls)
+    : mode_(rule.mode),
+      dice_(rule.dice.get()),
       options_(std::move(options)),
       nominal_ns_(static_cast<double>(nominal_ns)),
       budget_(budget),
       stock_(stock),
       expected_calls_(expected_calls) {
-  follow_model(1);
+  if (dice_ != nullptr) {
+    std::erase_if(options_, [&](const Option& option) { return !prepare(option, true); });
+  } else {
+    follow_model(1);
+  }
 }
 
 const Option& Course::option_of(const Plan* plan) const {
@@ -128,6 +133,7 @@ void Course::learn(const Sample& sample) {
 }
 
 Account Course::account_of(const Plan* plan) noexcept {
+  if (dice_ != nullptr) return {Reason::setting};
   const std::unique_lock lock(updating_, std::try_to_lock);
   Account account;
   if (!lock || favourite_ == nullptr) return account;

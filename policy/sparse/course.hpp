@@ -2,7 +2,8 @@
 //
 // The model's favourite is the plan that costs least if its price, for converting and loading, is spread over
 // the calls that are expected or have been counted. So a guess at the future never costs more than twice what
-// knowing it would. Under `auto` a `Learner` then lets the other plans challenge it.
+// knowing it would. Under `auto` a `Learner` then lets the other plans challenge it. Under `random` all
+// plans are prepared at once, and each call draws one.
 #pragma once
 
 #include <cmath>
@@ -35,13 +36,14 @@ class Stock {
 class Course {
  public:
   // `nominal_ns` grows with the work of a call. `stock` may be null if no option needs a copy.
-  Course(std::vector<Option> options, Mode mode, int64_t nominal_ns, TrialBudget& budget,
+  Course(std::vector<Option> options, const Rule& rule, int64_t nominal_ns, TrialBudget& budget,
          Stock* stock = nullptr, int64_t expected_calls = 0);
 
   // `attempt(plan)` completes the product, and returns the plan that did so. `account` may be null.
   template <class Attempt>
   const Plan* run(int64_t nominal_ns, const Attempt& attempt, Account* account) {
-    const Plan* plan = plan_.load(std::memory_order_acquire);
+    const Plan* plan = dice_ != nullptr ? options_[dice_->roll(options_.size())].plan
+                                        : plan_.load(std::memory_order_acquire);
     const Plan* taken = run_by(plan, nominal_ns, attempt);
     if (account != nullptr) *account = taken == plan ? account_of(plan) : Account{Reason::declined};
     return taken;
@@ -79,6 +81,7 @@ class Course {
   std::atomic<uint32_t> untimed_calls_{0};
   std::atomic<int64_t> counted_calls_{0};
   Mode mode_;
+  Dice* dice_;  // if there are any, the options never change
   Balance balance_;
 
   std::mutex updating_;  // guards the rest, and is never waited for

@@ -39,7 +39,7 @@ const OwnFormats* own_formats(const Rule& rule) {
                                                             : nullptr;
 }
 
-// Only a learner has the host beside other plans: its bits need not repeat, and a forced plan has no rival.
+// A fixed policy has no host beside other plans: its bits need not repeat, and a forced plan has no rival.
 std::vector<Option> under_rule(std::vector<Option> options, Option resort, const Terms& terms) {
   const Rule& rule = *terms.rule;
   if (rule.mode == Mode::forced && backend_in(rule.name) != rule.name) {
@@ -47,7 +47,7 @@ std::vector<Option> under_rule(std::vector<Option> options, Option resort, const
     if (const uint32_t name = stable_hash(rule.name); !options.empty() && !was_offered_sparse(name))
       sparse_plans_offered.add(name);
   }
-  if ((rule.mode == Mode::learn && terms.host != HostKind::none) ||
+  if (rule.mode == Mode::random || (rule.mode == Mode::learn && terms.host != HostKind::none) ||
       std::ranges::all_of(options, &Option::needs_copy))
     options.push_back(resort);
   if (rule.mode == Mode::forced && options.back().plan == resort.plan) options.back().weight = HUGE_VAL;

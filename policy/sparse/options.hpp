@@ -5,6 +5,7 @@
 
 #include "backends/sparse/balance.hpp"
 #include "backends/sparse/own_formats.hpp"
+#include "policy/choose/dice.hpp"
 #include "policy/choose/policy.hpp"
 #include "policy/sparse/planner.hpp"
 
@@ -16,6 +17,7 @@ struct Rule {
   std::vector<Backend*> backends;
   Backend* native;  // among them, or null
   bool saves_cpu;
+  std::unique_ptr<Dice> dice{};  // if the mode is random
 };
 
 struct Option {

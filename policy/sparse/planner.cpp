@@ -5,6 +5,7 @@
 #include "backends/plan_name.hpp"
 #include "backends/routine/scalars.hpp"
 #include "policy/choose/adviser.hpp"
+#include "policy/choose/random_policy.hpp"
 #include "policy/sparse/course.hpp"
 #include "policy/sparse/handle.hpp"
 #include "policy/sparse/kind.hpp"
@@ -49,7 +50,7 @@ struct Planner::State {
       ++course_count;
       unnoticed([&] {
         try {
-          entry = bucket.add(key, std::make_unique<Course>(options(), key.terms.rule->mode, nominal, budget));
+          entry = bucket.add(key, std::make_unique<Course>(options(), *key.terms.rule, nominal, budget));
         } catch (const std::bad_alloc&) {
           entry = nullptr;
         }
@@ -72,6 +73,7 @@ const Rule* Planner::rule_named(const std::string& policy) {
   if (const auto found = state_->rules.find(policy); found != state_->rules.end()) return &found->second;
   Adviser& adviser = state_->adviser;
   Rule rule{policy, make_policy(policy, adviser)->mode(), {}, nullptr, adviser.saves_cpu()};
+  if (const std::optional<uint64_t> seed = seed_in(policy)) rule.dice = std::make_unique<Dice>(*seed);
   if (rule.mode == Mode::forced) {
     rule.backends = {adviser.roster().forced(std::string(backend_in(policy)))};
   } else if (rule.mode != Mode::host) {

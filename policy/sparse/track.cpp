@@ -48,11 +48,12 @@ Track::Track(const Source& source, const Product& product, const Terms& terms, i
       shelf_(product_.by_rows ? nullptr : shelf),
       sizes_(std::visit([](const auto& matrix) { return sizes_of(matrix); }, source)),
       csr_bytes_(bytes_as_csr(source, sizes_)),
-      course_(first_options(), terms.rule->mode, nominal_ns(sizes_.rows, sizes_.entries, product.vectors),
-              budget, this, expected_calls) {}
+      course_(first_options(), *terms.rule, nominal_ns(sizes_.rows, sizes_.entries, product.vectors), budget,
+              this, expected_calls) {}
 
 std::vector<Option> Track::first_options() {
-  return shelf_ != nullptr && terms_.rule->mode == Mode::forced ? revised_options() : options();
+  const bool converts_at_once = terms_.rule->mode == Mode::forced || terms_.rule->mode == Mode::random;
+  return shelf_ != nullptr && converts_at_once ? revised_options() : options();
 }
 
 Profile Track::guessed_profile() const {
