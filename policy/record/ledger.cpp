@@ -19,6 +19,14 @@ int64_t bound_of(int64_t size) {
              : static_cast<int64_t>(std::bit_ceil(std::min(static_cast<uint64_t>(size), uint64_t{1} << 62)));
 }
 
+size_t hash_of(const LedgerKey& key) {
+  uint64_t hash = reinterpret_cast<uintptr_t>(key.routine) + reinterpret_cast<uintptr_t>(key.site) +
+                  (uint64_t{key.flags} << 24);
+  for (const int64_t size : {key.shape.m, key.shape.n, key.shape.k, key.nonzeros})
+    hash = (std::rotl(hash, 32) ^ size) * 0x9e3779b97f4a7c15;
+  return hash >> 32;
+}
+
 // A program can pass anything as a flag to a routine that is only forwarded.
 std::string letters_of(uint32_t flags) {
   std::string letters;
@@ -70,12 +78,26 @@ LedgerKey coarser(LedgerKey key) {
   return key;
 }
 
-size_t Ledger::Hash::operator()(const LedgerKey& key) const noexcept {
-  uint64_t hash = reinterpret_cast<uintptr_t>(key.routine) + reinterpret_cast<uintptr_t>(key.site) +
-                  (uint64_t{key.flags} << 24);
-  for (const int64_t size : {key.shape.m, key.shape.n, key.shape.k, key.nonzeros})
-    hash = (hash ^ size) * 0x9e3779b97f4a7c15;
-  return hash >> 20;
+uint32_t& Ledger::place_of(const LedgerKey& key) {
+  for (size_t at = hash_of(key);; ++at) {
+    uint32_t& place = places_[at & (places_.size() - 1)];
+    if (place == 0 || entries_[place - 1].key == key) return place;
+  }
+}
+
+Ledger::Sums& Ledger::sums_of(const LedgerKey& key) {
+  if (2 * entries_.size() >= places_.size()) {
+    std::vector<uint32_t> places(std::max<size_t>(4 * places_.size(), 256));
+    entries_.reserve(std::min(places.size() / 2, capacity_ + 1));
+    places_ = std::move(places);
+    for (size_t i = 0; i < entries_.size(); ++i) place_of(entries_[i].key) = i + 1;
+  }
+  uint32_t& place = place_of(key);
+  if (place == 0) {
+    entries_.push_back({key, {}});
+    place = entries_.size();
+  }
+  return entries_[place - 1].sums;
 }
 
 void Ledger::Sums::add(const Sums& later) {
@@ -91,39 +113,41 @@ void Ledger::Sums::add(const Sums& later) {
 
 void Ledger::add(const LedgerKey& key, const CallTally& tally) {
   const bool is_compared = key.plan != &host_plan && std::isnormal(tally.account.host_ratio);
-  entries_[key].add({.calls = tally.calls,
-                     .ns = tally.ns,
-                     .flops = tally.flops,
-                     .bytes = tally.bytes,
-                     .saved_ns = is_compared ? tally.ns * (tally.account.host_ratio - 1) : 0,
-                     .reason = tally.account.reason,
-                     .is_compared = is_compared,
-                     .is_measured = tally.account.is_measured});
+  sums_of(key).add({.calls = tally.calls,
+                    .ns = tally.ns,
+                    .flops = tally.flops,
+                    .bytes = tally.bytes,
+                    .saved_ns = is_compared ? tally.ns * (tally.account.host_ratio - 1) : 0,
+                    .reason = tally.account.reason,
+                    .is_compared = is_compared,
+                    .is_measured = tally.account.is_measured});
   if (entries_.size() > capacity_) make_room();
 }
 
+// Allocates nothing, so it cannot fail midway.
 void Ledger::make_room() {
-  std::vector<decltype(entries_)::iterator> order;
-  order.reserve(entries_.size());
-  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) order.push_back(entry);
-  const auto half = order.begin() + static_cast<ptrdiff_t>(order.size() / 2);
-  std::ranges::nth_element(order, half, {}, [](const auto& entry) {
-    return entry->second.ns + static_cast<double>(entry->second.calls) * ns_worth_one_call;
+  const auto half = entries_.begin() + static_cast<ptrdiff_t>(entries_.size() / 2);
+  std::ranges::nth_element(entries_, half, std::greater{}, [](const Entry& entry) {
+    return entry.sums.ns + static_cast<double>(entry.sums.calls) * ns_worth_one_call;
   });
   // Classes are merged further only when they take up the room themselves.
-  const bool crowded = std::count_if(order.begin(), half, [](const auto& entry) {
-                         return entry->first.merged;
+  const bool crowded = std::count_if(half, entries_.end(), [](const Entry& entry) {
+                         return entry.key.merged;
                        }) > static_cast<ptrdiff_t>(capacity_ / 4);
-  std::vector<decltype(entries_)::node_type> nodes;
-  nodes.reserve(order.size() / 2);
-  std::for_each(order.begin(), half, [&](const auto& entry) {
-    if (crowded || !entry->first.merged) nodes.push_back(entries_.extract(entry));
+  std::for_each(half, entries_.end(), [&](Entry& entry) {
+    if (crowded || !entry.key.merged) entry.key = coarser(entry.key);
   });
-  for (auto& node : nodes) {
-    node.key() = coarser(node.key());
-    const auto [position, inserted, rest] = entries_.insert(std::move(node));
-    if (!inserted) position->second.add(rest.mapped());
+  std::ranges::fill(places_, 0);
+  uint32_t kept = 0;
+  for (const Entry& entry : entries_) {
+    if (uint32_t& place = place_of(entry.key); place != 0) {
+      entries_[place - 1].sums.add(entry.sums);
+    } else {
+      entries_[kept] = entry;
+      place = ++kept;
+    }
   }
+  entries_.erase(entries_.begin() + kept, entries_.end());
 }
 
 // Until `rows` completes it, a row's `host` holds the saving.
@@ -145,32 +169,38 @@ void Ledger::add_to_row(ReportRow& row, const LedgerKey& key, const Sums& sums) 
 }
 
 std::vector<ReportRow> Ledger::rows() const {
-  std::vector<const std::pair<const LedgerKey, Sums>*> sorted;
+  std::vector<const Entry*> sorted;
   sorted.reserve(entries_.size());
-  for (const auto& entry : entries_) sorted.push_back(&entry);
-  std::ranges::sort(sorted, [](const auto* first, const auto* second) {
-    return std::is_lt(compare_rows(first->first, second->first));
+  for (const Entry& entry : entries_) sorted.push_back(&entry);
+  std::ranges::sort(sorted, [](const Entry* first, const Entry* second) {
+    return std::is_lt(compare_rows(first->key, second->key));
   });
 
-  std::vector<ReportRow> rows;
-  rows.reserve(sorted.size());
-  const LedgerKey* previous = nullptr;
-  for (const auto* entry : sorted) {
-    const auto& [key, sums] = *entry;
-    if (previous == nullptr || std::is_neq(compare_rows(*previous, key))) {
-      rows.push_back(
-          {key.routine, letters_of(key.flags), key.shape, key.nested, key.merged, 0, 0, {}, key.nonzeros});
-      if (key.site != nullptr) rows.back().site = *key.site;
-    }
-    previous = &key;
-    add_to_row(rows.back(), key, sums);
+  // These are put in order, since rows are slow to move.
+  struct Group {
+    size_t first, end;
+    double seconds;
+  };
+  std::vector<Group> groups;
+  for (size_t i = 0; i < sorted.size(); ++i) {
+    if (i == 0 || std::is_neq(compare_rows(sorted[i - 1]->key, sorted[i]->key))) groups.push_back({i, i, 0});
+    ++groups.back().end;
+    groups.back().seconds += sorted[i]->sums.ns / 1e9;
   }
-  for (ReportRow& row : rows) {
+  std::ranges::sort(groups, std::greater{}, &Group::seconds);
+
+  std::vector<ReportRow> rows;
+  rows.reserve(groups.size());
+  for (const Group& group : groups) {
+    const LedgerKey& key = sorted[group.first]->key;
+    ReportRow& row = rows.emplace_back(ReportRow{
+        key.routine, letters_of(key.flags), key.shape, key.nested, key.merged, 0, 0, {}, key.nonzeros});
+    if (key.site != nullptr) row.site = *key.site;
+    for (size_t i = group.first; i < group.end; ++i) add_to_row(row, sorted[i]->key, sorted[i]->sums);
     std::ranges::sort(row.plans, std::greater{}, &PlanUse::calls);
     std::ranges::sort(row.parents, std::greater{}, &ParentUse::seconds);
     if (row.host) row.host->seconds = std::max(row.host->seconds + row.seconds, 0.0);
   }
-  std::ranges::sort(rows, std::greater{}, &ReportRow::seconds);
   return rows;
 }
 

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "backends/plan.hpp"
@@ -67,15 +66,20 @@ class Ledger {
     // The later reason counts, and `is_measured` follows the greater part of the time.
     void add(const Sums& later);
   };
-  struct Hash {
-    size_t operator()(const LedgerKey& key) const noexcept;
+  struct Entry {
+    LedgerKey key;
+    Sums sums;
   };
 
+  uint32_t& place_of(const LedgerKey& key);
+  Sums& sums_of(const LedgerKey& key);
   static void add_to_row(ReportRow& row, const LedgerKey& key, const Sums& sums);
   void make_room();
 
   size_t capacity_;
-  std::unordered_map<LedgerKey, Sums, Hash> entries_;
+  // Not a map of nodes, whose cache misses cost a sparse solver 1% of its run.
+  std::vector<Entry> entries_;
+  std::vector<uint32_t> places_;  // a hash table of positions in `entries_`, counted from 1
 };
 
 }  // namespace shunt

@@ -18,9 +18,9 @@ namespace {
 constexpr size_t most_frames = 32, most_own_frames = 16;
 // Later ones keep only their routine.
 constexpr size_t most_stacks = 4096;
-// A sample takes about 2 us. Each asks this much more time in calls than the one before, so a second has a
-// thousand.
-constexpr double interval_step_ns = 2000, longest_interval_ns = 10e6;
+// A sample takes 2 us in a loop, and up to 15 between real calls. Each asks this much more time in calls than
+// the one before, so a second has 500.
+constexpr double interval_step_ns = 8000, longest_interval_ns = 10e6;
 
 struct Sampled {
   const char* routine;
