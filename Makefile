@@ -75,7 +75,7 @@ $(BUILD)/obj/%.o: %.S
 
 # Each part adds what it ships to PRODUCTS, as paths under $(BUILD).
 PRODUCTS :=
-include $(wildcard backends/build.mk policy/build.mk shim/build.mk tools/build.mk \
+include $(wildcard backends/build.mk policy/build.mk shim/build.mk shim/sanitizers/build.mk tools/build.mk \
   tools/gpu_check/build.mk tools/package/build.mk tools/bundle/build.mk tests/build.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 

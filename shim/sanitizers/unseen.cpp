@@ -1,0 +1,79 @@
+// Keeps the engine out of a program's ThreadSanitizer. That sees the engine's calls to libc but not the
+// atomics that order them, and would report races. The linker sends here all the calls that it counts as
+// writes.
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+#pragma GCC visibility push(default)
+extern "C" {
+[[gnu::weak]] void __tsan_init();
+[[gnu::weak]] void AnnotateIgnoreWritesBegin(const char* file, int line);
+[[gnu::weak]] void AnnotateIgnoreWritesEnd(const char* file, int line);
+
+decltype(memcpy) __real_memcpy, __real_memmove;
+decltype(memset) __real_memset;
+decltype(malloc) __real_malloc;
+decltype(calloc) __real_calloc;
+decltype(realloc) __real_realloc;
+decltype(aligned_alloc) __real_aligned_alloc;
+decltype(posix_memalign) __real_posix_memalign;
+decltype(free) __real_free;
+decltype(mmap) __real_mmap;
+decltype(pthread_create) __real_pthread_create;
+}
+#pragma GCC visibility pop
+
+namespace {
+
+struct Ignored {
+  Ignored() { AnnotateIgnoreWritesBegin(__FILE__, __LINE__); }
+  Ignored(const Ignored&) = delete;
+  ~Ignored() { AnnotateIgnoreWritesEnd(__FILE__, __LINE__); }
+};
+
+template <class Function, class... Arguments>
+[[gnu::cold, gnu::noinline]] auto call_ignored(Function function, Arguments... arguments) {
+  const Ignored ignored;
+  return function(arguments...);
+}
+
+template <class Function, class... Arguments>
+auto unseen(Function function, Arguments... arguments) {
+  return __tsan_init == nullptr ? function(arguments...) : call_ignored(function, arguments...);
+}
+
+}  // namespace
+
+extern "C" {
+void* __wrap_memcpy(void* to, const void* from, size_t bytes) {
+  return unseen(__real_memcpy, to, from, bytes);
+}
+void* __wrap_memmove(void* to, const void* from, size_t bytes) {
+  return unseen(__real_memmove, to, from, bytes);
+}
+void* __wrap_memset(void* to, int value, size_t bytes) { return unseen(__real_memset, to, value, bytes); }
+void* __wrap_malloc(size_t bytes) { return unseen(__real_malloc, bytes); }
+void* __wrap_calloc(size_t count, size_t bytes) { return unseen(__real_calloc, count, bytes); }
+void* __wrap_realloc(void* block, size_t bytes) { return unseen(__real_realloc, block, bytes); }
+void* __wrap_aligned_alloc(size_t unit, size_t bytes) { return unseen(__real_aligned_alloc, unit, bytes); }
+int __wrap_posix_memalign(void** block, size_t unit, size_t bytes) {
+  return unseen(__real_posix_memalign, block, unit, bytes);
+}
+void __wrap_free(void* block) { unseen(__real_free, block); }
+void* __wrap_mmap(void* start, size_t bytes, int protection, int flags, int file, off_t offset) {
+  return unseen(__real_mmap, start, bytes, protection, flags, file, offset);
+}
+
+// The sanitizer ends a child that starts a thread if its parent had several. The caller runs the tiles
+// itself.
+int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*),
+                          void* data) {
+  return __tsan_init == nullptr ? __real_pthread_create(thread, attributes, run, data) : EAGAIN;
+}
+}
+// NOLINTEND(bugprone-reserved-identifier)
