@@ -1,0 +1,30 @@
+# The soak, the huge operands, and Shunt itself under the sanitizers.
+.PHONY: test-soak test-huge test-asan test-tsan run-asan-tests run-tsan-tests
+STRESS_TESTS := $(BUILD)/tests/stress_tests
+
+# Not through the runner, which would hide the figures. The shards run side by side.
+test-soak: all $(STRESS_TESTS) $(FIXTURE_DIR)/soak
+	@printf '%s\n' 0 1 | xargs -P 2 -I % env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=% $(STRESS_TESTS) --gtest_filter='LongSoak*'
+
+# One case at a time, since each takes 9 GB.
+test-huge: all $(STRESS_TESTS) $(FIXTURE_DIR)/huge $(FIXTURE_DIR)/huge_wide
+	@$(STRESS_TESTS) --gtest_filter='LongHuge*'
+
+sanitizers_asan := address,undefined
+sanitizers_tsan := thread
+test-asan test-tsan: test-%:
+	@$(INSTALL_PACKAGES) build backends test
+	@$(MAKE) BUILD=$(BUILD)/$* UNITED=1 LDFLAGS=-fsanitize=$(sanitizers_$*) \
+	  CXXFLAGS='-O1 -g1 -fsanitize=$(sanitizers_$*) -fno-sanitize-recover=all' run-$*-tests
+
+SANITIZED_LIBRARIES := $(filter $(BUILD)/lib/libshunt% $(BUILD)/lib/shunt/lib%,$(PRODUCTS)) \
+  $(PRIVATE)/engine.so $(PRIVATE)/bridge.so $(TBB_MODULE) $(SPARE)
+
+# The sanitizer adds a thread and memory, and allows no thread after a fork. One case races on purpose.
+THREADING_CASES := Pool*:Dealing*:Stealing*:Streaming*:*Scheduler*:*Placement*:NativeTiles*:NativeGraphs*
+THREADING_CASES := $(THREADING_CASES):Reductions*:*Spectra*:Region.*:Crowd.*
+THREADING_CASES := $(THREADING_CASES)-*StartsNoThread*:*Fork*:*BoundedQueue*:*IsStillQueueing*
+THREADING_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests shim_tests stress_tests)
+
+run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,regions soak)
+	@$(RUN_TESTS) '$(THREADING_CASES)' $(THREADING_BINARIES)

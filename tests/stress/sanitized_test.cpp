@@ -1,0 +1,25 @@
+// Programs that were built with sanitizers, under the ordinary Shunt. Over the reference, since
+// ThreadSanitizer finds fault with threaded OpenBLAS.
+#include "tests/stress/both_ways.hpp"
+
+namespace shunt::test {
+namespace {
+
+class Sanitized : public EachPolicy {
+ protected:
+  static void expect_silence(const std::string& name, const std::string& words) {
+    const Recorded run =
+        record(way(), {.argv = steps(name, words), .env = settings(), .timeout_s = 240}, reference_host());
+    EXPECT_EQ(run.err, "");
+    EXPECT_GT(run.report.calls({.routine = "dgemm", .backend = "native"}), 0) << run.report;
+  }
+};
+INSTANTIATE_BOTH_WAYS(Sanitized);
+
+// Without forks: GCC 12's runtime can copy its allocator's lock while another thread holds it.
+TEST_P(Sanitized, AddressAndLeakChecksFindNothing) { expect_silence("soak_asan", "rounds 0 3 0 1"); }
+
+TEST_P(Sanitized, ThreadChecksFindNothing) { expect_silence("soak_tsan", "rounds 0 3 1 1"); }
+
+}  // namespace
+}  // namespace shunt::test
