@@ -1,11 +1,13 @@
 #include "backends/backend.hpp"
 
 #include "backends/system/log.hpp"
+#include "backends/system/uninterrupted.hpp"
 
 namespace shunt {
 
 bool Backend::load() {
   return ready() || loaded_.run([this] {
+    const Uninterrupted uninterrupted;
     const int64_t start_ns = now_ns();
     const std::string problem = open();
     if (!problem.empty()) {

@@ -2,6 +2,7 @@
 
 #include "backends/gpu/side_by_side.hpp"
 #include "backends/gpu/trouble.hpp"
+#include "backends/split/admitted_tiles.hpp"
 
 namespace shunt::gpu {
 
@@ -10,7 +11,7 @@ bool run_hybrid(Card& card, const Call& call, Peers peers, int threads, const Ra
   SerialBackend* library = nullptr;
   attempt([&] { library = best_library(peers, call); });
   if (!Balance::can_divide(call, threads) || library == nullptr || !library->load() ||
-      !library->shares(*call.routine)) {
+      !library->shares(*call.routine) || !library->admit_thread()) {
     return run_tiled(card, call, peers, threads);
   }
   const Division division = balance.divide(call, rates, threads);
@@ -18,11 +19,14 @@ bool run_hybrid(Card& card, const Call& call, Peers peers, int threads, const Ra
   const Arg axis = longer_axis(division.cpu);
   Progress progress;
   const auto on_card = [&](Copiers& copiers) { progress = run_on_card(card, tiling, copiers); };
-  const auto on_cpu = [&](int worker) {
+  const auto run_part = [&](int worker) {
     const Range range = even_part(integer_field(division.cpu, axis), threads - division.copiers, worker);
     if (range.size() > 0) library->run_serial(slice(division.cpu, axis, range));
   };
+  AdmittedTiles parts(*library, threads - division.copiers);
+  const auto on_cpu = [&](int worker) { parts.offer(worker, run_part); };
   const ShareTimes times = run_side_by_side(threads, division.copiers, division.card_ns, on_card, on_cpu);
+  parts.run_the_rest(run_part);
 
   if (failed(progress.status)) {
     card.report(call, progress.status);

@@ -38,6 +38,12 @@ double kernel_quality_of(const SymbolLookup& find) {
                                                                                                      : 1;
 }
 
+// The most that a library allocates for one caller. OpenBLAS has a buffer of 128 MB, and BLIS and MKL pack
+// blocks of up to 16 MB, which take twice that from the reserve.
+size_t thread_bytes_of(Vendor vendor) {
+  return (vendor == Vendor::openblas ? 132 : vendor == Vendor::reference ? 1 : 64) << 20;
+}
+
 class LibraryBackend final : public SerialBackend {
  public:
   LibraryBackend(Vendor vendor, const BackendRequest& request)
@@ -91,13 +97,14 @@ class LibraryBackend final : public SerialBackend {
            call.operation().level == Level::blas3;
   }
 
+  bool admit_thread() const noexcept override { return door_.admit(); }
+
   void run_serial(const Call& call) const noexcept override {
-    enter_private_space();
     call_fortran(functions_[call.routine->index], call);
   }
 
   bool run_alone(const Call& call) noexcept override {
-    if (functions_[call.routine->index] == nullptr || !can_address(call)) return false;
+    if (functions_[call.routine->index] == nullptr || !can_address(call) || !admit_thread()) return false;
     std::unique_lock lock(turn_, std::defer_lock);
     if (!reentrant_) lock.lock();
     run_serial(call);
@@ -110,14 +117,18 @@ class LibraryBackend final : public SerialBackend {
   }
 
   std::string open() override {
-    const Opened library = open_private(paths_);
+    constexpr const char* gives_up = " tries to end the process at its first call";
+    const Opened library = open_private(paths_, thread_bytes_of(vendor_));
     if (library.handle == nullptr) return library.problem;
-    const auto find = [&](const char* name) { return symbol_from(library.handle, name); };
+    door_ = library.door;
+    const SymbolLookup find = [&](const char* name) { return symbol_from(library.handle, name); };
     hide_from_threadpoolctl(find);
     if (find("shunt_version") != nullptr) return paths_.front() + " is Shunt itself";
     if (find("dgemm_") == nullptr) return paths_.front() + " is not a BLAS: it has no dgemm_";
     if (paths_.front().starts_with(SHUNT_SYSTEM_LIBDIR "/blis-")) prefer_avx512_in_blis(find);
-    if (probe_integer_width(find) == IntegerWidth::bits64) return paths_.front() + " has 64-bit integers";
+    IntegerWidth width = IntegerWidth::unknown;
+    if (!survives([&] { width = probe_integer_width(find); })) return paths_.front() + gives_up;
+    if (width == IntegerWidth::bits64) return paths_.front() + " has 64-bit integers";
     // Where BLIS 0.9 lacks complex kernels it borrows the real ones, but only on the thread that first called
     // it. A tile's bits would depend on the thread that took it.
     if (void* stop_borrowing = find("bli_ind_disable_all")) reinterpret_cast<void (*)()>(stop_borrowing)();
@@ -133,7 +144,9 @@ class LibraryBackend final : public SerialBackend {
     // OpenBLAS built without threads has no locks either, and gives concurrent callers wrong results.
     const auto threading = reinterpret_cast<int (*)()>(find("openblas_get_parallel"));
     reentrant_ = threading == nullptr || threading() != 0;
-    return multiplies_correctly() ? "" : paths_.front() + " gives a wrong result for a small dgemm";
+    bool is_right = false;
+    if (!survives([&] { is_right = multiplies_correctly(); })) return paths_.front() + gives_up;
+    return is_right ? "" : paths_.front() + " gives a wrong result for a small dgemm";
   }
 
   // This also makes MKL load its kernels now, and not later on a worker.
@@ -158,6 +171,7 @@ class LibraryBackend final : public SerialBackend {
   Vendor vendor_;
   std::vector<std::string> paths_;
   std::string version_;
+  Door door_;
   std::array<void*, routine_count> functions_{};
   bool reentrant_ = true;
   std::atomic<double> kernel_quality_{1};

@@ -10,6 +10,7 @@
 #include "backends/system/clock.hpp"
 #include "backends/system/file.hpp"
 #include "backends/system/text.hpp"
+#include "backends/system/uncancelled.hpp"
 
 namespace shunt {
 namespace {
@@ -34,6 +35,7 @@ int64_t number_at(const std::vector<std::string_view>& words, size_t index) {
 
 // Returns the time until the next.
 int64_t take_reading() noexcept try {
+  const Uncancelled uncancelled;
   const int64_t start_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
   cpu_set_t mask;
   if (sched_getaffinity(getpid(), sizeof mask, &mask) != 0) return window_ns;

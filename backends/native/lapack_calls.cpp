@@ -7,6 +7,7 @@
 #include "backends/native/lapack/cholesky.hpp"
 #include "backends/native/lapack/lu.hpp"
 #include "backends/native/lapack/qr.hpp"
+#include "backends/system/allowance.hpp"
 
 namespace shunt::native {
 namespace {
@@ -45,6 +46,8 @@ struct PackedCholesky {
   static bool run(const Team<T>& team, const Call& call) {
     const Triangle<T> packed = triangle<T>(call);
     const int64_t n = call.n, ld = n | 4;  // not a multiple of a large power of two
+    const MemoryClaim claim(n * ld * sizeof(T));
+    if (!claim) return false;
     const int saved_errno = errno;
     const std::unique_ptr<void, decltype(&free)> memory(malloc(n * ld * sizeof(T)), free);
     errno = saved_errno;

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <new>
 
+#include "backends/system/allowance.hpp"
+
 namespace shunt::native {
 
 struct alignas(64) PanelMemory::Region {
@@ -20,7 +22,7 @@ using Region = PanelMemory::Region;
 constinit std::atomic<Region*> kept{nullptr};
 
 void unmap(Region* region) {
-  if (region != nullptr) munmap(region, region->mapped_bytes);
+  if (region != nullptr) unmap_claimed(region, region->mapped_bytes);
 }
 
 Region* take_region(int64_t bytes) {
@@ -30,11 +32,12 @@ Region* take_region(int64_t bytes) {
   // Growing sizes do not map anew each time.
   if (bytes < PanelMemory::most_kept_bytes)
     bytes = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(bytes)));
+  void* memory = map_claimed(bytes);
+  if (memory == nullptr) return nullptr;
   const int saved_errno = errno;
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory != MAP_FAILED) madvise(memory, bytes, MADV_HUGEPAGE);
+  madvise(memory, bytes, MADV_HUGEPAGE);
   errno = saved_errno;
-  return memory != MAP_FAILED ? new (memory) Region{bytes} : nullptr;
+  return new (memory) Region{bytes};
 }
 
 }  // namespace

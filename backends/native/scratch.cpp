@@ -1,10 +1,10 @@
 #include "backends/native/scratch.hpp"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include <cerrno>
 
+#include "backends/system/allowance.hpp"
 #include "backends/system/growing_list.hpp"
 
 namespace shunt::native {
@@ -27,12 +27,12 @@ bool take(Scratch::Block& block) {
 }
 
 Scratch::Block* add_block() {
+  void* memory = map_claimed(Scratch::most_bytes);
+  if (memory == nullptr) return nullptr;
   const int saved_errno = errno;
-  void* memory =
-      mmap(nullptr, Scratch::most_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  Scratch::Block* block = memory != MAP_FAILED ? blocks.add(memory) : nullptr;
-  if (block == nullptr && memory != MAP_FAILED) munmap(memory, Scratch::most_bytes);
+  Scratch::Block* block = blocks.add(memory);
   errno = saved_errno;
+  if (block == nullptr) unmap_claimed(memory, Scratch::most_bytes);
   return block;
 }
 

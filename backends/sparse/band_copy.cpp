@@ -8,6 +8,7 @@
 #include "backends/sparse/block.hpp"
 #include "backends/sparse/entries.hpp"
 #include "backends/sparse/merge_path.hpp"
+#include "backends/system/allowance.hpp"
 
 namespace shunt::sparse {
 namespace {
@@ -43,6 +44,7 @@ class BandCopy final : public Copy {
       : bands_(std::move(bands)),
         across_(blocks_across(matrix)),
         starts_(bands_.size() * across_ + 1),
+        claim_(entries * (sizeof(Place) + sizeof(T))),
         places_(entries * sizeof(Place)),
         values_(entries * sizeof(T)) {
     for (size_t band = 0; band < bands_.size(); ++band) {
@@ -138,6 +140,7 @@ class BandCopy final : public Copy {
   std::vector<Range> bands_;
   int64_t across_;
   std::vector<int64_t> starts_;  // of each band's blocks
+  RequiredMemory claim_;
   Block places_, values_;
 };
 

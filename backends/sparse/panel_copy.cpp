@@ -5,6 +5,7 @@
 #include "backends/sparse/formats/panel_writer.hpp"
 #include "backends/sparse/kernels.hpp"
 #include "backends/sparse/merge_path.hpp"
+#include "backends/system/allowance.hpp"
 
 namespace shunt::sparse {
 namespace {
@@ -33,6 +34,7 @@ class PanelCopy final : public Copy {
   PanelCopy(const Kernels<T>& kernels, Format format, const std::vector<Range>& cuts, int64_t arena_bytes)
       : kernels_(kernels),
         format_(format),
+        claim_(arena_bytes),
         arena_(arena_bytes),
         panels_(cuts.size()),
         work_before_(cuts.size() + 1) {}
@@ -102,6 +104,7 @@ class PanelCopy final : public Copy {
 
   const Kernels<T>& kernels_;
   Format format_;
+  RequiredMemory claim_;
   Arena arena_;
   std::vector<Panel> panels_;
   std::vector<int64_t> work_before_;

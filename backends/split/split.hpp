@@ -15,6 +15,9 @@ class SerialBackend : public Backend {
 
   // Whether any number of threads may pass this routine to `run_serial` at once. Only once it is ready.
   virtual bool shares(const Routine& routine) const = 0;
+  // Needed on each thread before `run_serial`. False if it lacks memory for that thread.
+  virtual bool admit_thread() const noexcept { return true; }
+
   virtual void run_serial(const Call& call) const noexcept = 0;
 
   // Whether the operands are aligned well enough for it.

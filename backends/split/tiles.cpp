@@ -1,12 +1,14 @@
 #include "backends/split/tiles.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstring>
 #include <memory>
 
 #include "backends/pool/pool.hpp"
 #include "backends/routine/scalars.hpp"
+#include "backends/split/admitted_tiles.hpp"
 #include "backends/split/slice.hpp"
 
 namespace shunt {
@@ -24,6 +26,16 @@ int64_t rough_tile_ns(const Call& call, int tiles) {
                         : call.side != 0 ? op::side_order(call)
                                          : size(call.k) * (call.m == 0 ? call.n : 1);
   return size(call.m) * size(call.n) * third / tiles * element_bytes(call.precision()) / (reuses ? 160 : 32);
+}
+
+// False if the backend turns the caller away.
+template <class Tile>
+bool share_tiles(const Cut& cut, int count, int64_t tile_ns, const Tile& tile) {
+  if (!cut.backend.admit_thread()) return false;
+  AdmittedTiles tiles(cut.backend, count);
+  run_tiles(count, tile_ns, [&tiles, tile](int index) { tiles.offer(index, tile); });
+  tiles.run_the_rest(tile);
+  return true;
 }
 
 void run_tile(const Cut& cut, const Call& tile) {
@@ -106,11 +118,10 @@ bool is_reduction(const Call& call, Arg axis) {
 }
 
 bool run_apart(const Cut& cut, const Call& call) {
-  run_tiles(cut.threads, rough_tile_ns(call, cut.threads), [cut, call](int index) {
+  return share_tiles(cut, cut.threads, rough_tile_ns(call, cut.threads), [cut, call](int index) {
     const Range range = even_part(integer_field(call, cut.axis), cut.threads, index);
     if (range.size() > 0) run_tile(cut, slice(call, cut.axis, range));
   });
-  return true;
 }
 
 bool run_and_add(const Cut& cut, const Call& call) {
@@ -122,13 +133,15 @@ bool run_and_add(const Cut& cut, const Call& call) {
       (output.rows * output.columns * element_bytes(precision) / cache_line_bytes + 1) * cache_line_bytes;
   alignas(cache_line_bytes) char nearby[1024];
   const bool fits_nearby = partial_bytes * (tiles - 1) <= static_cast<int64_t>(sizeof nearby);
+  const int saved_errno = errno;
   const std::unique_ptr<void, decltype(&free)> allocated(
       fits_nearby ? nullptr : std::aligned_alloc(cache_line_bytes, partial_bytes * (tiles - 1)), free);
+  errno = saved_errno;
   char* partials = fits_nearby ? nearby : static_cast<char*>(allocated.get());
   if (partials == nullptr) return false;
 
   // Tile 0 applies beta and writes the output itself.
-  run_tiles(tiles, rough_tile_ns(call, tiles), [=](int index) {
+  const bool has_run = share_tiles(cut, tiles, rough_tile_ns(call, tiles), [=](int index) {
     Call tile = slice(call, cut.axis, even_part(integer_field(call, cut.axis), tiles, index));
     if (index > 0 && has_value) {
       tile.result = partials + (index - 1) * partial_bytes;
@@ -139,6 +152,7 @@ bool run_and_add(const Cut& cut, const Call& call) {
     }
     run_tile(cut, tile);
   });
+  if (!has_run) return false;
   with_element_type(precision, [&]<class T>(T) {
     for (int i = 0; i < tiles - 1; ++i)
       add_partial(call, output, reinterpret_cast<T*>(partials + i * partial_bytes));
@@ -155,14 +169,13 @@ bool run_triangle(const Cut& cut, const Call& call) {
   Call update = call;
   update.alpha = std::memcpy(alpha, call.alpha, scalar_bytes);
   update.beta = std::memcpy(beta, call.beta, scalar_bytes);
-  run_tiles(cut.threads, rough_tile_ns(call, 2 * cut.threads), [&](int index) {
+  return share_tiles(cut, cut.threads, rough_tile_ns(call, 2 * cut.threads), [&](int index) {
     const Range columns = triangle_part(call.n, call.uplo, cut.threads, index);
     if (columns.size() == 0) return;
     cut.backend.run_serial(slice(call, Arg::n, columns));
     const Range rows = call.uplo == 'U' ? Range{0, columns.begin} : Range{columns.end, call.n};
     if (rows.size() > 0) cut.backend.run_serial(rectangle_of_update(update, gemm, rows, columns));
   });
-  return true;
 }
 
 int grid_rows(const Call& call, int threads) {
@@ -176,13 +189,12 @@ int grid_rows(const Call& call, int threads) {
 
 bool run_grid(const Cut& cut, const Call& call) {
   const int down = grid_rows(call, cut.threads);
-  run_tiles(cut.threads, rough_tile_ns(call, cut.threads), [&](int index) {
+  return share_tiles(cut, cut.threads, rough_tile_ns(call, cut.threads), [&](int index) {
     const Range rows = even_part(call.m, down, index % down);
     const Range columns = even_part(call.n, cut.threads / down, index / down);
     if (rows.size() > 0 && columns.size() > 0)
       cut.backend.run_serial(slice(slice(call, Arg::m, rows), Arg::n, columns));
   });
-  return true;
 }
 
 }  // namespace shunt

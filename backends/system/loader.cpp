@@ -13,6 +13,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "backends/system/write_signals.hpp"
+
 // The linker's name for the ELF header of the object that this code is in.
 extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT(bugprone-reserved-identifier)
 
@@ -43,6 +45,7 @@ struct GroupImage {
 };
 
 bool write_group(int file, const char* const* paths, size_t count) {
+  const WithoutWriteSignals guard;
   GroupImage image{};
   size_t names_bytes = 1;
   for (size_t i = 0; i < count; ++i) {
@@ -72,19 +75,25 @@ bool write_group(int file, const char* const* paths, size_t count) {
   return pwrite(file, &image, sizeof image, 0) == sizeof image;
 }
 
-bool is_read_only_after_relocation(const link_map* object, uintptr_t address) {
+// Of a loaded object. Null if it has none of that type.
+const ElfW(Phdr) * segment_of(const link_map* object, uint32_t type) {
   dl_find_object found{};
   _dl_find_object(object->l_ld, &found);
   const auto* start = static_cast<const char*>(found.dlfo_map_start);
   const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(start);
   const auto* segments = reinterpret_cast<const ElfW(Phdr)*>(start + header->e_phoff);
-  const auto page_mask = ~static_cast<uintptr_t>(getpagesize() - 1);
   for (int i = 0; i < header->e_phnum; ++i) {
-    const uintptr_t begin = object->l_addr + segments[i].p_vaddr;
-    if (segments[i].p_type != PT_GNU_RELRO) continue;
-    return address >= (begin & page_mask) && address < ((begin + segments[i].p_memsz) & page_mask);
+    if (segments[i].p_type == type) return &segments[i];
   }
-  return false;
+  return nullptr;
+}
+
+bool is_read_only_after_relocation(const link_map* object, uintptr_t address) {
+  const auto* segment = segment_of(object, PT_GNU_RELRO);
+  if (segment == nullptr) return false;
+  const auto page_mask = ~static_cast<uintptr_t>(getpagesize() - 1);
+  const uintptr_t begin = object->l_addr + segment->p_vaddr;
+  return address >= (begin & page_mask) && address < ((begin + segment->p_memsz) & page_mask);
 }
 
 }  // namespace
@@ -177,16 +186,24 @@ void* open_group(Lmid_t space, const char* const* paths, size_t count) {
   return dlmopen(space, path, RTLD_LAZY | RTLD_NODELETE);
 }
 
+size_t thread_local_bytes(const link_map* object) {
+  const auto* segment = segment_of(object, PT_TLS);
+  return segment != nullptr ? segment->p_memsz + segment->p_align : 0;
+}
+
+// One thread at a time, or one could protect the page again before another has written to it.
 void cancel_destructors(link_map* object) {
-  for (ElfW(Dyn)* entry = object->l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag != DT_FINI_ARRAYSZ || entry->d_un.d_val == 0) continue;
-    const auto address = reinterpret_cast<uintptr_t>(&entry->d_un);
-    const size_t page_bytes = getpagesize();
-    void* page = reinterpret_cast<void*>(address & ~(page_bytes - 1));
-    if (mprotect(page, page_bytes, PROT_READ | PROT_WRITE) != 0) return;
-    entry->d_un.d_val = 0;
-    if (is_read_only_after_relocation(object, address)) mprotect(page, page_bytes, PROT_READ);
-  }
+  while_objects_stand_still([&] {
+    for (ElfW(Dyn)* entry = object->l_ld; entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag != DT_FINI_ARRAYSZ || entry->d_un.d_val == 0) continue;
+      const auto address = reinterpret_cast<uintptr_t>(&entry->d_un);
+      const size_t page_bytes = getpagesize();
+      void* page = reinterpret_cast<void*>(address & ~(page_bytes - 1));
+      if (mprotect(page, page_bytes, PROT_READ | PROT_WRITE) != 0) return;
+      entry->d_un.d_val = 0;
+      if (is_read_only_after_relocation(object, address)) mprotect(page, page_bytes, PROT_READ);
+    }
+  });
 }
 
 }  // namespace shunt

@@ -32,6 +32,15 @@ const char* problem_with_library(const char* path);
 // Returns the group's handle, or null with the cause in dlerror.
 void* open_group(Lmid_t space, const char* const* paths, size_t count);
 
+// No object is added or removed during `work`, and other threads that come here wait. It must not open one.
+template <class Work>
+void while_objects_stand_still(Work work) {
+  dl_iterate_phdr([](dl_phdr_info*, size_t, void* data) { return (*static_cast<Work*>(data))(), 1; }, &work);
+}
+
+// What an object's thread-local variables take on each thread.
+size_t thread_local_bytes(const link_map* object);
+
 // Keeps an object's destructors from running at exit, when the program's own may still call it.
 void cancel_destructors(link_map* object);
 

@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "backends/system/write_signals.hpp"
+
 namespace shunt {
 namespace {
 
@@ -31,6 +33,7 @@ void log(LogLevel level, const char* format, ...) {
     if (static_cast<unsigned char>(line[i]) < ' ') line[i] = '?';
   }
   line[length] = '\n';
+  const WithoutWriteSignals guard;
   // One write, past stdio: lines of several processes stay whole, and the program's stream is left alone.
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line, length + 1);
 }

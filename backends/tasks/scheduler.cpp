@@ -40,7 +40,7 @@ class Scheduler {
       batch_.prepare(outline_, crew);
     } else {
       const bool arenas = (options.arenas ? *options.arenas : wants_arenas(crew)) && load_arenas();
-      stream_.prepare(outline_, crew, arenas ? make_arena_ : nullptr);
+      stream_.prepare(outline_, crew, arenas ? make_arena_ : nullptr, door_);
       run.arenas = stream_.uses_arenas();
     }
     return run;
@@ -74,6 +74,7 @@ class Scheduler {
   bool load_arenas() {
     if (generation_ > 0 || std::exchange(tried_arenas_, true)) return make_arena_ != nullptr;
     const Opened module = open_private({private_file("tbb.so")});
+    door_ = module.door;
     if (module.handle != nullptr)
       make_arena_ = reinterpret_cast<MakeArena>(symbol_from(module.handle, make_arena_symbol));
     log(LogLevel::info, "oneTBB %s%s",
@@ -85,6 +86,7 @@ class Scheduler {
   Stream stream_;
   Outline outline_;
   MakeArena make_arena_ = nullptr;
+  Door door_;
   int64_t wide_graphs_ns_ = 0;
   int generation_;
   bool tried_arenas_ = false;

@@ -5,8 +5,6 @@
 #include <bit>
 #include <utility>
 
-#include "backends/library/private_space.hpp"
-
 namespace shunt {
 namespace {
 
@@ -31,7 +29,7 @@ Stream::Key Stream::key_of(TaskId task) const {
   return static_cast<Key>(outline_->rank_ns(task) >> rank_shift_) << 32 | static_cast<uint32_t>(~task);
 }
 
-void Stream::prepare(Outline& outline, const Crew& crew, MakeArena make_arena) {
+void Stream::prepare(Outline& outline, const Crew& crew, MakeArena make_arena, Door door) {
   outline.link();
   outline_ = &outline;
   crew_ = crew;
@@ -66,12 +64,12 @@ void Stream::prepare(Outline& outline, const Crew& crew, MakeArena make_arena) {
     }
   }
 
-  uses_arenas_ = make_arena != nullptr;
+  uses_arenas_ = make_arena != nullptr && door.admit();
+  door_ = door;
   for (const auto& team : teams) {
     std::ranges::make_heap(team->ready);
     team->top.store(team->ready.empty() ? 0 : team->ready.front(), std::memory_order_relaxed);
     if (!uses_arenas_ || team->arena_slots >= team->members) continue;
-    enter_private_space();
     if (team->arena != nullptr) team->arena->destroy();
     team->arena = make_arena(team->members);
     uses_arenas_ = team->arena != nullptr;
@@ -187,7 +185,7 @@ void Stream::work_in_arena(TaskId first, Member& member, TaskBody body) {
       run_from(task, member, body);
     }
   };
-  enter_private_space();
+  if (!door_.admit()) return run_from(first, member, body);
   member.arena = team.arena;
   const int inside = first != no_task ? 1 : 0;
   team.in_arena += inside;

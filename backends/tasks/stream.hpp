@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 
+#include "backends/library/private_space.hpp"
 #include "backends/pool/bell.hpp"
 #include "backends/tasks/arena.hpp"
 #include "backends/tasks/outline.hpp"
@@ -21,8 +22,8 @@ class Stream {
     Arena* arena = nullptr;  // while it is inside one
   };
 
-  // With `make_arena`, oneTBB runs each team's tasks. May throw std::bad_alloc.
-  void prepare(Outline& outline, const Crew& crew, MakeArena make_arena = nullptr);
+  // With `make_arena`, oneTBB runs each team's tasks, behind that door. May throw std::bad_alloc.
+  void prepare(Outline& outline, const Crew& crew, MakeArena make_arena = nullptr, Door door = {});
 
   bool uses_arenas() const { return uses_arenas_; }
 
@@ -69,6 +70,7 @@ class Stream {
   int rank_shift_ = 0;
   int64_t share_ns_ = 0;
   bool uses_arenas_ = false;
+  Door door_;
   std::vector<std::unique_ptr<Team>> teams_;
   std::vector<Progress> progress_;
 

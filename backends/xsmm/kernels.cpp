@@ -9,6 +9,7 @@
 #include <cstring>
 #include <new>
 
+#include "backends/system/allowance.hpp"
 #include "backends/system/bookkeeping.hpp"
 #include "backends/xsmm/few_rows.hpp"
 
@@ -79,8 +80,8 @@ const Kernel* KernelStore::find(const KernelShape& shape) noexcept {
 
 const Kernel* KernelStore::generate(const KernelShape& shape) {
   if (code_bytes_ < longest_kernel_bytes) {
-    void* mapped = mmap(nullptr, mapping_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) return nullptr;
+    void* mapped = map_claimed(mapping_bytes);
+    if (mapped == nullptr) return nullptr;
     code_ = static_cast<char*>(mapped);
     code_bytes_ = mapping_bytes;
   }

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backends/system/allowance.hpp"
 #include "backends/system/log.hpp"
 #include "shim/defer/region.hpp"
 
@@ -60,7 +61,13 @@ Desk* desk_of(ThreadState& thread) noexcept {
   return thread.desk;
 }
 
-void watch_for_exit() noexcept { [[maybe_unused]] static thread_local const ExitWatch watch; }
+bool watch_for_exit() noexcept {
+  static constinit thread_local bool is_watched = false;
+  // glibc allocates a record of the destructor.
+  if (is_watched || !make_heap_room(0)) return is_watched;
+  [[maybe_unused]] static thread_local const ExitWatch watch;
+  return is_watched = true;
+}
 
 void complete_queue(ThreadState& thread) noexcept {
   if (thread.desk == nullptr) return;

@@ -1,6 +1,7 @@
 // What a thread keeps for its deferred regions and batches, and the running of its queue.
 #pragma once
 
+#include "backends/system/allowance.hpp"
 #include "shim/defer/runner.hpp"
 #include "shim/dispatch/fork_gate.hpp"
 
@@ -30,6 +31,7 @@ struct Desk {
     return place = fresh;
   }
 
+  RequiredMemory claim{Queue::capacity * (sizeof(Queued) + sizeof(Scalars))};
   Queue queue;
   Runner runner{queue};
   std::array<Site, 127> sites{};
@@ -38,8 +40,8 @@ struct Desk {
 // Null if memory has run out.
 Desk* desk_of(ThreadState& thread) noexcept;
 
-// From now on, the end of the calling thread closes its regions.
-void watch_for_exit() noexcept;
+// From now on, the end of the calling thread closes its regions. False if memory has run out.
+bool watch_for_exit() noexcept;
 
 // For when the queue has no room at once.
 void make_room(ThreadState& thread) noexcept;

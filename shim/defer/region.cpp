@@ -117,8 +117,7 @@ shunt_status begin_region() noexcept {
   if (thread->open_regions++ > 0) return SHUNT_OK;
   // This also finds that frames which a handler left are dead. In a callback from LAPACK, nothing is queued.
   if ((Frame(*thread, nullptr, Inside::planned).in_context({}).tag & tag::nested) != 0) return SHUNT_OK;
-  if (desk_of(*thread) == nullptr) return SHUNT_UNAVAILABLE;
-  watch_for_exit();
+  if (desk_of(*thread) == nullptr || !watch_for_exit()) return SHUNT_UNAVAILABLE;
   thread->context = thread->tag |= tag::deferring;
   return SHUNT_OK;
 }

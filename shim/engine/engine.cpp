@@ -1,6 +1,7 @@
 // The engine as a front sees it.
 #include "shim/engine/engine.hpp"
 
+#include "backends/system/allowance.hpp"
 #include "shim/defer/batches.hpp"
 #include "shim/defer/region.hpp"
 #include "shim/dispatch/fork_gate.hpp"
@@ -59,6 +60,8 @@ constexpr Engine functions{target,
 
 // Reads settings and looks for files. It must not use the loader, whose lock a waiting thread may hold.
 bool start(int64_t loaded_ns, int64_t asked_ns) try {
+  // The C++ runtime throws from a pool of 72 KB when memory has run out, and has just asked for that.
+  if (!make_heap_room(72 << 10)) return false;
   const Settings settings = settings_from_environment();
   prepare_thread_states();
   runtime = new Runtime(settings);

@@ -1,14 +1,13 @@
 #include "shim/report/publisher.hpp"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <cmath>
-#include <csignal>
 
 #include "backends/machine/processor.hpp"
 #include "backends/system/clock.hpp"
 #include "backends/system/log.hpp"
+#include "backends/system/uninterrupted.hpp"
 #include "policy/model/roofline.hpp"
 #include "policy/record/report_target.hpp"
 #include "policy/settings/settings.hpp"
@@ -43,26 +42,6 @@ struct Publisher {
 };
 
 Publisher* publisher = nullptr;
-
-// A handler that exits, or a cancellation, would find the locks held and the file half written.
-class Uninterrupted {
- public:
-  Uninterrupted() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &mask_);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-  }
-  Uninterrupted(const Uninterrupted&) = delete;
-  ~Uninterrupted() {
-    pthread_setcancelstate(cancel_state_, nullptr);
-    pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
-  }
-
- private:
-  sigset_t mask_{};
-  int cancel_state_ = 0;
-};
 
 double seconds_of(int64_t ns) { return static_cast<double>(ns) / 1e9; }
 

@@ -1,7 +1,6 @@
 #include "shim/report/unwinder.hpp"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -14,6 +13,7 @@
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
 #include "backends/system/once.hpp"
+#include "backends/system/uncancelled.hpp"
 
 namespace shunt {
 namespace {
@@ -47,6 +47,7 @@ class ItsPipe {
 };
 
 constinit Once opened;
+constinit Door door;
 constinit ItsPipe its_pipe;
 int (*unw_backtrace)(void**, int) = nullptr;
 
@@ -88,13 +89,9 @@ size_t trace_afresh(std::span<void*> addresses) {
 }
 
 size_t trace(std::span<void*> addresses) {
-  enter_private_space();
   // Reading its pipe is a point of cancellation.
-  int cancel_state = 0;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  const int count = unw_backtrace(addresses.data(), static_cast<int>(addresses.size()));
-  pthread_setcancelstate(cancel_state, nullptr);
-  return std::max(count, 0);
+  const Uncancelled uncancelled;
+  return std::max(unw_backtrace(addresses.data(), static_cast<int>(addresses.size())), 0);
 }
 
 // In the program's namespace it could take over the program's exceptions, and would claim its own name and
@@ -105,6 +102,7 @@ bool open_libunwind() {
     log(LogLevel::info, "the report will have no call sites: %s", library.problem.c_str());
     return false;
   }
+  door = library.door;
   unw_backtrace = reinterpret_cast<decltype(unw_backtrace)>(symbol_from(library.handle, "unw_backtrace"));
   if (unw_backtrace == nullptr) return false;
   std::array<void*, 2> first{};
@@ -123,7 +121,7 @@ std::span<void*> unwind(std::span<void*> addresses) noexcept {
   // libunwind remembers the size of the frame at each address, and cannot be made to forget. If another
   // library has come to lie there, it reads past the stack.
   if (is_trusted && (!its_pipe.is_intact() || unloads() != first_unloads)) is_trusted = false;
-  return addresses.first(is_trusted ? trace(addresses) : trace_afresh(addresses));
+  return addresses.first(is_trusted && door.admit() ? trace(addresses) : trace_afresh(addresses));
 }
 
 }  // namespace shunt

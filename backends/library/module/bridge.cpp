@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -11,14 +12,14 @@ extern "C" {
 
 shunt::Bridge shunt_bridge;
 
-void* malloc(size_t size) noexcept { return shunt_bridge.malloc(size); }
-void* calloc(size_t count, size_t size) noexcept { return shunt_bridge.calloc(count, size); }
-void* realloc(void* block, size_t size) noexcept { return shunt_bridge.realloc(block, size); }
-void free(void* block) noexcept { shunt_bridge.free(block); }
-size_t malloc_usable_size(void* block) noexcept { return shunt_bridge.malloc_usable_size(block); }
+void* malloc(size_t size) noexcept { return shunt_bridge.memory.malloc(size); }
+void* calloc(size_t count, size_t size) noexcept { return shunt_bridge.memory.calloc(count, size); }
+void* realloc(void* block, size_t size) noexcept { return shunt_bridge.memory.realloc(block, size); }
+void free(void* block) noexcept { shunt_bridge.memory.free(block); }
+size_t malloc_usable_size(void* block) noexcept { return shunt_bridge.memory.malloc_usable_size(block); }
 
 int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
-  return shunt_bridge.posix_memalign(block, alignment, size);
+  return shunt_bridge.memory.posix_memalign(block, alignment, size);
 }
 
 void* memalign(size_t alignment, size_t size) noexcept {
@@ -29,6 +30,22 @@ void* memalign(size_t alignment, size_t size) noexcept {
 
 void* aligned_alloc(size_t alignment, size_t size) noexcept { return memalign(alignment, size); }
 void* valloc(size_t size) noexcept { return memalign(getpagesize(), size); }
+
+void* mmap(void* address, size_t bytes, int protection, int flags, int file, off_t offset) noexcept {
+  return shunt_bridge.memory.mmap(address, bytes, protection, flags, file, offset);
+}
+
+void exit(int status) noexcept {
+  shunt_bridge.before_ending();
+  reinterpret_cast<decltype(&exit)>(dlsym(RTLD_NEXT, "exit"))(status);
+  __builtin_trap();
+}
+
+void abort() noexcept {
+  shunt_bridge.before_ending();
+  reinterpret_cast<decltype(&abort)>(dlsym(RTLD_NEXT, "abort"))();
+  __builtin_trap();
+}
 
 int pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) noexcept {
   return shunt_bridge.key_create(key, destructor);
@@ -49,7 +66,12 @@ int dl_iterate_phdr(int (*visit)(dl_phdr_info*, size_t, void*), void* data) {
 // takes malloc when it is refused. The tail call keeps the caller's own search path.
 void* dlopen(const char* path, int flags) noexcept {
   if ((flags & RTLD_GLOBAL) != 0) return nullptr;
-  return reinterpret_cast<decltype(&dlopen)>(dlsym(RTLD_NEXT, "dlopen"))(path, flags);
+  const auto open = reinterpret_cast<decltype(&dlopen)>(dlsym(RTLD_NEXT, "dlopen"));
+  if (path == nullptr || path[0] != '/') return open(path, flags);
+  // MKL opens its kernels by their path. Failing on an empty file leaves it a reason in dlerror.
+  void* handle = open(shunt_bridge.is_damaged(path) ? "/dev/null" : path, flags);
+  if (handle != nullptr) shunt_bridge.after_opening();
+  return handle;
 }
 
 // libgfortran's name for it.

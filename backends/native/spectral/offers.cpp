@@ -1,6 +1,7 @@
 #include "backends/native/spectral/offers.hpp"
 
 #include "backends/native/spectral/stage.hpp"
+#include "backends/system/allowance.hpp"
 
 namespace shunt::native {
 namespace {
@@ -19,6 +20,12 @@ Plan::Run run_for(const Routine& routine) {
 }  // namespace
 
 bool run_quietly(bool (*stage)(const Crew&, const Call&), const Plan& plan, const Call& call) noexcept {
+  // No stage keeps more than this many copies of its largest operand.
+  constexpr int64_t most_copies = 4;
+  const auto [m, n, k] = shape_of(call);
+  const MemoryClaim claim(most_copies * std::max(m, n) * std::max(std::min(m, n), k) *
+                          element_bytes(call.precision()));
+  if (!claim) return false;
   const int saved_errno = errno;
   const FloatState saved = FloatState::current();
   saved.quiet().install();
