@@ -134,10 +134,13 @@ bool path_beside(const void* address, const char* name, char* path, size_t capac
   char origin[PATH_MAX];
   char file[PATH_MAX];
   if (object == nullptr) return false;
-  // The loader made the folder absolute when it opened the object, before any chdir of the program's.
+  // The loader made a relative folder absolute when it opened the object, before any chdir of the program's.
   const char* slash = std::strrchr(object->l_name, '/');
   if (slash == nullptr) {
     std::strcpy(file, "/proc/self/exe");
+  } else if (object->l_name[0] == '/') {
+    // Not by dlinfo, which crashes if the loader had no memory to note the folder.
+    std::snprintf(file, sizeof file, "%s", object->l_name);
   } else if (dlinfo(const_cast<link_map*>(object), RTLD_DI_ORIGIN, origin) != 0 ||
              std::snprintf(file, sizeof file, "%s%s", origin, slash) >= static_cast<int>(sizeof file)) {
     return false;

@@ -14,8 +14,8 @@ using Json = nlohmann::ordered_json;
 // A program's name need not be UTF-8.
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-// Rows and stacks are written as text. As trees, the 13,000 rows of an Octave script took 150 ms, which was
-// 8% of its run.
+// A report is written as text. As a tree, the 13,000 rows of an Octave script took 150 ms, which was 8% of its
+// run. And a tree's destructor allocates, so it ends the process when memory has run out.
 class Text {
  public:
   template <class... Parts>
@@ -60,6 +60,7 @@ class Text {
   template <class Number>
   requires std::is_arithmetic_v<Number>
   void add_one(Number value) {
+    if (!std::isfinite(value)) return add_one("null");
     std::array<char, 32> digits;
     text_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
   }
@@ -118,30 +119,27 @@ void add(Text& text, const LibraryUse& library) {
   text.add(R"({"role":)", library.role, R"(,"path":)", library.path, R"(,"version":)", library.version, "}");
 }
 
-Json summary_of(const Report& report) {
-  Json json{{"format", report_format},
-            {"run", report.run},
-            {"program", report.program},
-            {"pid", report.pid},
-            {"wall_seconds", report.wall_seconds}};
-  if (report.threads > 0) json.update({{"threads", report.threads}, {"host", report.host}});
-  if (report.checked_calls > 0)
-    json.update({{"checked_calls", report.checked_calls}, {"retired", report.retired}});
-  if (!report.version.empty()) json["version"] = report.version;
-  if (!report.policy.empty()) json["policy"] = report.policy;
-  if (report.is_snapshot) json["snapshot"] = true;
-  if (report.rank) json["rank"] = *report.rank;
-  if (report.cpu_seconds) json["cpu_seconds"] = *report.cpu_seconds;
-  if (report.own_seconds) json["own_seconds"] = *report.own_seconds;
-  if (report.calling_threads > 0) json["calling_threads"] = report.calling_threads;
-  if (report.busiest_thread_seconds) json["busiest_thread_seconds"] = *report.busiest_thread_seconds;
-  if (const auto& machine = report.machine) {
-    json["machine"] = {{"name", machine->name},
-                       {"processor", machine->processor},
-                       {"gflops", machine->gflops},
-                       {"gigabytes_per_second", machine->gigabytes_per_second}};
+void add_summary(Text& text, const Report& report) {
+  text.add(R"({"format":)", report_format, R"(,"run":)", report.run, R"(,"program":)", report.program,
+           R"(,"pid":)", report.pid, R"(,"wall_seconds":)", report.wall_seconds);
+  if (report.threads > 0) text.add(R"(,"threads":)", report.threads, R"(,"host":)", report.host);
+  if (report.checked_calls > 0) {
+    text.add(R"(,"checked_calls":)", report.checked_calls, R"(,"retired":[)");
+    text.add_each(report.retired, [&](const std::string& name) { text.add(name); });
+    text.add("]");
   }
-  return json;
+  if (!report.version.empty()) text.add(R"(,"version":)", report.version);
+  if (!report.policy.empty()) text.add(R"(,"policy":)", report.policy);
+  if (report.is_snapshot) text.add(R"(,"snapshot":true)");
+  if (report.rank) text.add(R"(,"rank":)", *report.rank);
+  if (report.cpu_seconds) text.add(R"(,"cpu_seconds":)", *report.cpu_seconds);
+  if (report.own_seconds) text.add(R"(,"own_seconds":)", *report.own_seconds);
+  if (report.calling_threads > 0) text.add(R"(,"calling_threads":)", report.calling_threads);
+  if (report.busiest_thread_seconds) text.add(R"(,"busiest_thread_seconds":)", *report.busiest_thread_seconds);
+  if (const auto& machine = report.machine) {
+    text.add(R"(,"machine":{"name":)", machine->name, R"(,"processor":)", machine->processor, R"(,"gflops":)",
+             machine->gflops, R"(,"gigabytes_per_second":)", machine->gigabytes_per_second, "}");
+  }
 }
 
 template <class Item>
@@ -161,9 +159,9 @@ void write_list(const char* key, const std::vector<Item>& items, std::FILE* file
 }  // namespace
 
 bool write_json(const Report& report, std::FILE* file) {
-  std::string head = dump(summary_of(report));
-  head.pop_back();
-  std::fputs(head.c_str(), file);
+  Text head;
+  add_summary(head, report);
+  head.write(file);
   write_list("rows", report.rows, file);
   if (!report.libraries.empty()) write_list("libraries", report.libraries, file);
   if (!report.stacks.empty()) {

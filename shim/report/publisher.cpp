@@ -20,7 +20,7 @@ namespace {
 
 // Between these, the pause after a snapshot is a quarter of the run so far. The longest spares a file server
 // that has thousands of ranks.
-constexpr int64_t shortest_pause_ns = 250'000'000, longest_pause_ns = 30'000'000'000;
+constexpr int64_t shortest_pause_ns = 500'000'000, longest_pause_ns = 30'000'000'000;
 // The pause is also this many times what the last snapshot took, and what the next one will.
 constexpr int64_t pause_over_cost = 300;
 constexpr int64_t entry_cost_ns = 1500;

@@ -54,18 +54,24 @@ int (*unw_backtrace)(void**, int) = nullptr;
 constinit std::atomic<bool> is_trusted{false};
 uint64_t first_unloads = 0;  // before libunwind's first trace
 
-// Grows whenever an object is unloaded. glibc's own `dlpi_subs` is wrong once there is a second namespace.
+// Grows whenever an object is unloaded. glibc's own `dlpi_subs` does change then, but is no count once there is
+// a second namespace.
 uint64_t unloads() {
   uint64_t count = 0;
-  // The lists stand still during a visit.
+  // The lists stand still during a visit, and other visitors wait.
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* result) {
-        uint64_t& gone = *static_cast<uint64_t*>(result) = info->dlpi_adds;
-        for (void* inside : {reinterpret_cast<void*>(unloads), reinterpret_cast<void*>(unw_backtrace)}) {
-          const link_map* object = object_at(inside);
-          while (object != nullptr && object->l_prev != nullptr) object = object->l_prev;
-          for (; object != nullptr; object = object->l_next) --gone;
+        static uint64_t last_adds = 0, last_subs = 0, gone = 0;
+        if (info->dlpi_adds != last_adds || info->dlpi_subs != last_subs) {
+          gone = last_adds = info->dlpi_adds;
+          last_subs = info->dlpi_subs;
+          for (void* inside : {reinterpret_cast<void*>(unloads), reinterpret_cast<void*>(unw_backtrace)}) {
+            const link_map* object = object_at(inside);
+            while (object != nullptr && object->l_prev != nullptr) object = object->l_prev;
+            for (; object != nullptr; object = object->l_next) --gone;
+          }
         }
+        *static_cast<uint64_t*>(result) = gone;
         return 1;
       },
       &count);
