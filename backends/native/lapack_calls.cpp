@@ -1,13 +1,8 @@
 // The LAPACK routines that have kernels.
-#include <cerrno>
-#include <cstdlib>
-#include <memory>
-
 #include "backends/native/calls.hpp"
 #include "backends/native/lapack/cholesky.hpp"
 #include "backends/native/lapack/lu.hpp"
 #include "backends/native/lapack/qr.hpp"
-#include "backends/system/allowance.hpp"
 
 namespace shunt::native {
 namespace {
@@ -46,13 +41,9 @@ struct PackedCholesky {
   static bool run(const Team<T>& team, const Call& call) {
     const Triangle<T> packed = triangle<T>(call);
     const int64_t n = call.n, ld = n | 4;  // not a multiple of a large power of two
-    const MemoryClaim claim(n * ld * sizeof(T));
-    if (!claim) return false;
-    const int saved_errno = errno;
-    const std::unique_ptr<void, decltype(&free)> memory(malloc(n * ld * sizeof(T)), free);
-    errno = saved_errno;
-    if (!memory) return false;
-    const Triangle<T> full{static_cast<T*>(memory.get()), n, ld, packed.upper};
+    const PanelMemory memory(n * ld * sizeof(T));
+    if (memory.data<T>() == nullptr) return false;
+    const Triangle<T> full{memory.data<T>(), n, ld, packed.upper};
     const auto copy = [&](const Triangle<T>& from, const Triangle<T>& to) {
       for (int64_t j = 0; j < n; ++j) {
         const int64_t first = from.upper ? 0 : j;
