@@ -152,6 +152,8 @@ bool path_beside(const void* address, const char* name, char* path, size_t capac
 
 const char* problem_with_library(const char* path) {
   const Descriptor file(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  // Nor can the loader open it then, but it may have it already.
+  if (file < 0 && (errno == EMFILE || errno == ENFILE)) return nullptr;
   struct stat status {};
   if (file < 0 || fstat(file, &status) != 0) return strerrordesc_np(errno);
   ElfW(Ehdr) header{};
