@@ -73,7 +73,8 @@ TEST(Fronts, ExportNothingButTheApi) {
       "(mkl|MKL)_(sparse_.*|SPARSE_.*|.*csr.*|.*CSR.*)|cs_.._(gaxpy|multiply)|cholmod_(l_)?s[ds]mult");
   for (const std::string& name : Names(known))
     known.insert({name + "64_", "scipy_" + name, "scipy_" + name + "64_"});
-  EXPECT_THAT(without(exports_of(preload), known), Each(AnyOf(is_own, is_sparse, "SHUNT_RENAMED")));
+  EXPECT_THAT(without(exports_of(preload), known),
+              Each(AnyOf(is_own, is_sparse, "SHUNT_RENAMED", "__asan_default_options")));
 }
 
 TEST(Fronts, PreloadServesTheCompilerPlugin) {
