@@ -1,6 +1,7 @@
 #include "backends/gpu/gpu_backend.hpp"
 
 #include <dlfcn.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -112,6 +113,8 @@ class GpuBackend final : public Backend, public Keeper, public sparse::SparseBac
 
   // Whoever names the libraries is believed about the driver. The second device is WSL's.
   std::string find_files() {
+    // CUDA's own variables name libraries to load and logs to write.
+    if (getauxval(AT_SECURE) != 0) return "it is not used in a setuid program";
     if (request_.path.empty() && !exists("/dev/nvidiactl") && !exists("/dev/dxg")) {
       return "this machine has no NVIDIA driver: /dev/nvidiactl is missing";
     }

@@ -1,19 +1,19 @@
 #include "policy/record/report_target.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <climits>
-#include <cstdlib>
 #include <cstring>
 
 #include "backends/machine/job.hpp"
 #include "backends/system/file.hpp"
 #include "backends/system/log.hpp"
+#include "backends/system/write_signals.hpp"
+#include "policy/settings/paths.hpp"
+#include "policy/store/output.hpp"
 
 namespace shunt {
 namespace {
@@ -25,6 +25,7 @@ void print_table(const Report& report) {
     fflush_unlocked(stdout);
     funlockfile(stdout);
   }
+  const WithoutWriteSignals without_signals;
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, table.data(), table.size());
 }
 
@@ -35,51 +36,23 @@ std::string with_pid(const std::string& path) {
   return path.substr(0, end) + "." + std::to_string(getpid()) + path.substr(end);
 }
 
-// Readers see the old file or the new one, never a part, and a link at the path is not followed.
-class Draft {
- public:
-  explicit Draft(const std::string& near) : path_(near + "." + std::to_string(getpid()) + ".part") {}
-  Draft(const Draft&) = delete;
-  ~Draft() {
-    const int cause = errno;
-    if (!is_renamed_) unlink(path_.c_str());
-    errno = cause;
-  }
-
-  bool write(const Report& report) const {
-    // In a container, the run that was killed while writing had the same process id.
-    unlink(path_.c_str());
-    const File file(std::fopen(path_.c_str(), "wxe"));
-    return file && write_json(report, file.get());
-  }
-
-  bool replace(const std::string& path) {
-    return is_renamed_ = std::rename(path_.c_str(), path.c_str()) == 0;
-  }
-
- private:
-  std::string path_;
-  bool is_renamed_ = false;
+struct HeldFile {
+  File file;  // null for a link
+  bool is_busy = false;
 };
 
-// Such as /dev/stdout or a named pipe, which cannot be replaced.
-bool is_stream(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return false;
-  return !S_ISREG(status.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
-         path.starts_with("/proc/");
-}
-
-// Locks whatever file has the path, making an empty one if there is none. Null for a link.
-File lock_path(const std::string& path) {
+// Locks whatever file has the place, making an empty one if there is none.
+HeldFile hold(const Destination& place) {
   while (true) {
-    const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-    File file(descriptor >= 0 ? fdopen(descriptor, "r") : nullptr);
+    File file = place.open(place.name(), O_RDWR | O_CREAT);
+    if (!file || !place.lock(file)) return {nullptr, file != nullptr};
     struct stat held {};
     struct stat named {};
-    if (!file || flock(descriptor, LOCK_EX) != 0 || fstat(descriptor, &held) != 0) return file;
     // Whoever held the lock may have replaced the file.
-    if (lstat(path.c_str(), &named) != 0 || held.st_ino == named.st_ino) return file;
+    if (fstat(fileno(file.get()), &held) != 0 ||
+        fstatat(place.folder(), place.name().c_str(), &named, AT_SYMLINK_NOFOLLOW) != 0 ||
+        held.st_ino == named.st_ino)
+      return {std::move(file)};
   }
 }
 
@@ -96,16 +69,12 @@ bool belongs_to_run(std::FILE* file, const RunIdentity& run) {
 
 ReportTarget::ReportTarget(const std::string& setting) : first_pid_(getpid()) {
   if (setting == "stderr") return;
-  pattern_ = setting;
+  pattern_ = absolute_report_path(setting);
   run_ = identify_run();
-  std::array<char, PATH_MAX> folder{};
-  if (!setting.starts_with('/') && getcwd(folder.data(), folder.size()) != nullptr) {
-    folder_ = std::string(folder.data()) + "/";
-  }
 }
 
 std::string ReportTarget::path() const {
-  std::string path = folder_;
+  std::string path;
   bool has_pid = false;
   for (size_t i = 0; i < pattern_.size(); ++i) {
     const bool escaped = pattern_[i] == '%';
@@ -126,15 +95,19 @@ bool ReportTarget::takes_snapshots() const { return !pattern_.empty() && !is_str
 bool ReportTarget::store(const Report& report) {
   const bool has_claim = claimant_ == getpid();
   std::string destination = has_claim ? claimed_path_ : path();
-  if (is_stream(destination)) {
-    const File file(std::fopen(destination.c_str(), "ae"));
-    return file && write_json(report, file.get());
+  const Writer writer = [&](std::FILE* file) { return write_json(report, file); };
+  // What has become a pipe since the start gets no snapshot.
+  if (is_stream(destination)) return !report.is_snapshot && write_stream(destination, writer);
+  const Destination place(destination);
+  if (!place) return false;
+  Draft draft(place, std::to_string(getpid()));
+  if (!draft.write(writer)) return false;
+  if (has_claim || !draft.take_if_free()) {
+    const HeldFile held = has_claim ? HeldFile{} : hold(place);
+    const bool is_taken = held.is_busy || (held.file && belongs_to_run(held.file.get(), run_));
+    if (is_taken) destination = with_pid(destination);
+    if (!draft.replace(is_taken ? with_pid(place.name()) : place.name())) return false;
   }
-  Draft draft(destination);
-  if (!draft.write(report)) return false;
-  const File lock = has_claim ? nullptr : lock_path(destination);
-  if (lock && belongs_to_run(lock.get(), run_)) destination = with_pid(destination);
-  if (!draft.replace(destination)) return false;
   claimed_path_ = destination;
   claimant_ = getpid();
   return true;
@@ -151,7 +124,7 @@ void ReportTarget::publish(Report report) {
   sign(report);
   if (!pattern_.empty()) {
     if (store(report)) return;
-    const char* cause = strerrordesc_np(errno);
+    const char* cause = why_not_written(errno);
     log(LogLevel::error, "cannot write the report to %s (SHUNT_REPORT): %s", path().c_str(), cause);
   }
   print_table(report);
@@ -161,7 +134,7 @@ void ReportTarget::store_snapshot(Report report) {
   sign(report);
   report.is_snapshot = true;
   if (!store(report))
-    log(LogLevel::info, "cannot write a snapshot of the report: %s", strerrordesc_np(errno));
+    log(LogLevel::info, "cannot write a snapshot of the report: %s", why_not_written(errno));
 }
 
 }  // namespace shunt

@@ -31,7 +31,6 @@ class ReportTarget {
   bool store(const Report& report);
 
   std::string pattern_;  // empty for stderr
-  std::string folder_;
   RunIdentity run_;
   int64_t first_pid_;
   std::string claimed_path_;

@@ -37,7 +37,7 @@ RunIdentity identify_run() {
   const int64_t real_ns = now_ns(CLOCK_REALTIME);
   std::optional<Process> root = read_process("self");
   if (!root) return {std::to_string(getpid()) + "-" + std::to_string(real_ns), real_ns};
-  const char* value = std::getenv("SHUNT_REPORT");
+  const char* value = secure_getenv("SHUNT_REPORT");
   const std::string entry = std::string("SHUNT_REPORT=") + (value != nullptr ? value : "");
   while (started_with(root->parent, entry)) {
     const std::optional<Process> parent = read_process(std::to_string(root->parent));

@@ -6,15 +6,15 @@
 #include <array>
 #include <cstdlib>
 
-#include "backends/machine/job.hpp"
+#include "backends/machine/asked_threads.hpp"
 #include "backends/registry.hpp"
-#include "backends/system/text.hpp"
+#include "backends/system/setting_value.hpp"
 #include "policy/choose/policy.hpp"
+#include "policy/settings/paths.hpp"
 
 namespace shunt {
 namespace {
 
-constexpr size_t longest_value = 16384;
 constexpr size_t longest_quoted_value = 200;
 
 bool is_backend_name(std::string_view name) { return std::ranges::count(backend_names(), name) > 0; }
@@ -58,17 +58,22 @@ bool parse_backends(std::string_view value, Settings& settings) {
     NamedBackend backend{lower_case(trimmed(item.substr(0, equals))), {}};
     if (equals != std::string_view::npos) backend.path = trimmed(item.substr(equals + 1));
     if (!is_backend_name(backend.name)) return false;
-    backends.push_back(std::move(backend));
+    if (std::ranges::count(backends, backend) == 0) backends.push_back(std::move(backend));
   }
   if (!backends.empty()) settings.backends = std::move(backends);
   return true;
 }
 
+// As SHUNT_THREADS=$OMP_NUM_THREADS may give it, the counts of inner levels can follow. But 1,024 is no list.
 bool parse_threads(std::string_view value, Settings& settings) {
-  const std::optional<int64_t> count = leading_number(value);
-  const bool whole = value.find_first_not_of("0123456789") == std::string_view::npos;
-  if (!whole || !count || *count < 1 || *count > most_threads) return false;
-  settings.threads = static_cast<int>(*count);
+  const std::vector<std::string_view> levels = split_items(value, ',');
+  const auto is_count = [&](std::string_view level) {
+    const int64_t count = leading_number(level).value_or(0);
+    return level.find_first_not_of("0123456789") == std::string_view::npos && count >= 1 &&
+           count <= most_threads && (levels.size() == 1 || level[0] != '0');
+  };
+  if (value.starts_with(',') || !std::ranges::all_of(levels, is_count)) return false;
+  settings.threads = static_cast<int>(*leading_number(value));
   return true;
 }
 
@@ -172,6 +177,22 @@ constexpr std::array table{
              parse_gpu_math},
 };
 
+std::string refusal(const char* name, std::string_view value, const char* accepts) {
+  return std::string(name) + "=\"" + std::string(value.substr(0, longest_quoted_value)) +
+         "\" is not valid: it accepts " + accepts;
+}
+
+// They are not Shunt's own, but it reads them. The libraries take 0, and BLIS -1, for their default.
+void warn_of_bad_thread_variables() {
+  for (const char* name : thread_count_variables) {
+    const char* typed = secure_getenv(name);
+    const std::string_view value = setting_value(typed != nullptr ? typed : "");
+    const int64_t count = leading_number(value).value_or(INT64_MIN);
+    if (!value.empty() && (count < -1 || count > INT32_MAX))
+      log(LogLevel::warn, "%s; Shunt ignores it", refusal(name, value, "a number in plain digits").c_str());
+  }
+}
+
 }  // namespace
 
 std::string PolicyRules::policy_for(std::string_view routine) const {
@@ -193,14 +214,13 @@ std::string PolicyRules::text() const {
 std::span<const Variable> variables() { return table; }
 
 std::optional<std::string> apply(const Variable& variable, std::string_view value, Settings& settings) {
-  value = trimmed(value);
-  if (value.size() > longest_value) {
-    return std::string(variable.name) + " is too long: it accepts up to " + std::to_string(longest_value) +
+  value = setting_value(value);
+  if (value.size() > longest_setting) {
+    return std::string(variable.name) + " is too long: it accepts up to " + std::to_string(longest_setting) +
            " characters";
   }
   if (value.empty() || variable.parse(value, settings)) return std::nullopt;
-  return std::string(variable.name) + "=\"" + std::string(value.substr(0, longest_quoted_value)) +
-         "\" is not valid: it accepts " + variable.accepts;
+  return refusal(variable.name, value, variable.accepts);
 }
 
 Settings settings_from_environment() {
@@ -211,6 +231,13 @@ Settings settings_from_environment() {
       log(LogLevel::warn, "%s; using the default", complaint->c_str());
     }
     set_log_level(settings.log);
+  }
+  warn_of_bad_thread_variables();
+  // A backend is loaded when it pays, and by then the program may be in another folder.
+  if (settings.backends) {
+    for (NamedBackend& backend : *settings.backends) {
+      if (!backend.path.empty()) backend.path = absolute_path(backend.path);
+    }
   }
   return settings;
 }

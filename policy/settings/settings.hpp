@@ -32,6 +32,7 @@ enum class Objective : uint8_t { time, cpu };
 struct NamedBackend {
   std::string name;
   std::string path;  // empty: look for it
+  bool operator==(const NamedBackend&) const = default;
 };
 
 struct Settings {
@@ -51,7 +52,8 @@ struct Variable {
   const char* flag;     // "--policy"
   const char* help;     // one line
   const char* accepts;  // completes "... accepts "
-  // Gets a value without surrounding blanks, never empty. On a bad one it changes nothing and returns false.
+  // Gets a value as `setting_value` leaves it, never empty. On a bad one it changes nothing and returns
+  // false.
   bool (*parse)(std::string_view value, Settings& settings);
 };
 

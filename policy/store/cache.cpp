@@ -10,39 +10,24 @@
 #include <ranges>
 
 #include "backends/machine/processor.hpp"
-#include "backends/system/clock.hpp"
 #include "backends/system/hash.hpp"
+#include "policy/settings/paths.hpp"
+#include "policy/store/output.hpp"
 
 namespace shunt {
 namespace {
 
-// A writer holds the lock for about a millisecond. One that has been stopped must not hold up an exit for
-// long.
-constexpr int64_t lock_patience_ns = 2'000'000'000;
-constexpr useconds_t lock_pause_us = 2000;
 constexpr size_t most_learned_files = 32;
 constexpr time_t abandoned_after_s = 600;
 
-// As the XDG specification has it, a relative path in these counts as none.
-std::string absolute_variable(const char* name) {
-  const char* value = secure_getenv(name);
-  return value != nullptr && value[0] == '/' ? value : "";
-}
-
 std::vector<std::string> folders_of(const Settings& settings) {
-  const std::string home = absolute_variable("HOME");
   if (!settings.cache) {
-    if (const std::string base = absolute_variable("XDG_CACHE_HOME"); !base.empty()) return {base + "/shunt"};
+    if (const std::string base = folder_in("XDG_CACHE_HOME"); !base.empty()) return {base + "/shunt"};
+    const std::string home = folder_in("HOME");
     return home.empty() ? std::vector<std::string>{} : std::vector{home + "/.cache/shunt"};
   }
   std::vector<std::string> folders = *settings.cache;
-  for (std::string& folder : folders) {
-    if (folder.starts_with("~/") && !home.empty()) folder.replace(0, 1, home);
-    if (folder.starts_with('/')) continue;
-    // The program may change its folder later.
-    const std::unique_ptr<char, decltype(&free)> current(get_current_dir_name(), free);
-    if (current) folder.insert(0, "/").insert(0, current.get());
-  }
+  for (std::string& folder : folders) folder = absolute_path(folder);
   return folders;
 }
 
@@ -53,13 +38,6 @@ std::string key_of(uint32_t builds) {
   std::array<char, 9> digits{};
   std::snprintf(digits.data(), digits.size(), "%08x", stable_hash(rest));
   return label_of(processor) + "-" + digits.data();
-}
-
-void make_folders(const std::string& folder) {
-  for (size_t end = 1; end != std::string::npos;) {
-    end = folder.find('/', end + 1);
-    mkdir(folder.substr(0, end).c_str(), 0777);
-  }
 }
 
 Condition read_learned(const std::string& path, Learned& learned) {
@@ -91,61 +69,54 @@ void Cache::read(const char* kind,
   }
 }
 
-Cache::Lock::Lock(const Cache& cache) {
-  const std::string& folder = cache.folders_.front();
-  make_folders(folder);
-  const std::string path = folder + "/lock";
-  constexpr int flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-  descriptor_ = open(path.c_str(), O_RDWR | O_CREAT | flags, 0666);
+Cache::Lock::Lock(const Cache& cache, const char* kind)
+    : place_(cache.path_of(kind), Destination::Folders::are_made) {
+  if (!place_) return;
+  file_ = place_.open("lock", O_RDWR | O_CREAT);
   // In a group's folder, it may be another user's.
-  if (descriptor_ < 0 && errno == EACCES && access(folder.c_str(), W_OK) == 0)
-    descriptor_ = open(path.c_str(), O_RDONLY | flags);
-  const int64_t deadline_ns = now_ns() + lock_patience_ns;
+  if (!file_ && errno == EACCES && faccessat(place_.folder(), ".", W_OK, 0) == 0)
+    file_ = place_.open("lock", O_RDONLY);
   // Where the file system has no locks, writers may lose each other's news, but never damage a file.
-  while (descriptor_ >= 0 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    usleep(lock_pause_us);
-    if (now_ns() < deadline_ns) continue;
-    close(std::exchange(descriptor_, -1));
-    errno = EBUSY;
-  }
+  if (file_ && !place_.lock(file_)) file_.reset();
 }
 
 Cache::Lock::~Lock() {
-  if (descriptor_ < 0) return;
   // A child that another thread has forked meanwhile would keep it.
-  flock(descriptor_, LOCK_UN);
-  close(descriptor_);
+  if (file_) flock(fileno(file_.get()), LOCK_UN);
 }
 
 void Cache::remember(const Learned& news) const {
   if (is_off()) return;
   const std::string path = path_of(learned);
-  if (const Lock lock(*this); lock) {
+  if (const Lock lock(*this, learned); lock) {
     Learned stored;
     const Condition condition = read_learned(path, stored);
     if (condition == Condition::newer || condition == Condition::unreadable) return;
     stored.merge(news);
-    if (replace_stored(path, stored.pack())) return prune();
+    if (replace_file(lock.place(), writer_of(stored.pack()))) return prune(lock.place());
   }
-  log(LogLevel::info, "cannot write %s: %s", path.c_str(), strerrordesc_np(errno));
+  log(LogLevel::info, "cannot write %s: %s", path.c_str(), why_not_written(errno));
 }
 
 // Each upgrade of a library leaves a file behind, and so may a writer that is killed.
-void Cache::prune() const {
+void Cache::prune(const Destination& place) const {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(folders_.front().c_str()), closedir);
   std::vector<std::pair<time_t, std::string>> files;
+  const auto remove = [&](const std::string& name) { unlinkat(place.folder(), name.c_str(), 0); };
   while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-    const std::string_view name = entry->d_name;
-    const std::string path = (folders_.front() + "/").append(name);
+    const std::string name = entry->d_name;
     struct stat status {};
-    if (name.find(learned) == std::string_view::npos || lstat(path.c_str(), &status) != 0) continue;
-    if (name.ends_with(".part") && status.st_mtime < time(nullptr) - abandoned_after_s) unlink(path.c_str());
-    if (name.ends_with(learned) && path != path_of(learned)) files.emplace_back(status.st_mtime, path);
+    if (name.find(learned) == std::string::npos ||
+        fstatat(place.folder(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
+      continue;
+    if (name.ends_with(".part") && status.st_mtime < time(nullptr) - abandoned_after_s) remove(name);
+    if (name.ends_with(learned) && name != place.name()) files.emplace_back(status.st_mtime, name);
   }
   std::ranges::sort(files, std::greater());
   for (size_t i = most_learned_files - 1; i < files.size(); ++i) {
     // Only what this release can tell to be its own.
-    if (Learned old; read_learned(files[i].second, old) == Condition::whole) unlink(files[i].second.c_str());
+    const std::string& name = files[i].second;
+    if (Learned old; read_learned(folders_.front() + "/" + name, old) == Condition::whole) remove(name);
   }
 }
 

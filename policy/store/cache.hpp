@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "policy/settings/settings.hpp"
+#include "policy/store/destination.hpp"
 #include "policy/store/lessons.hpp"
 
 namespace shunt {
@@ -28,22 +29,25 @@ class Cache {
   // Adds to what is stored by now. A failure is logged, and only loses the news.
   void remember(const Learned& news) const;
 
-  // Keeps other writers out of the folder, which it makes, while it lives.
+  // Keeps other writers out of the folder, which it makes, while it lives. It is the way to write one file.
   class Lock {
    public:
-    explicit Lock(const Cache& cache);
+    Lock(const Cache& cache, const char* kind);
     Lock(const Lock&) = delete;
     ~Lock();
 
     // If not, errno says why.
-    explicit operator bool() const { return descriptor_ >= 0; }
+    explicit operator bool() const { return file_ != nullptr; }
+
+    const Destination& place() const { return place_; }
 
    private:
-    int descriptor_;
+    Destination place_;
+    File file_;
   };
 
  private:
-  void prune() const;
+  void prune(const Destination& place) const;
 
   std::vector<std::string> folders_;
   std::string key_;

@@ -67,7 +67,4 @@ class Unpacker {
 // `whole` means only that `content` is the file's start. It never blocks on a pipe or a device.
 Condition read_stored(const std::string& path, std::string& content);
 
-// Readers see the old file or the new one, and a link at the path is not followed. False with errno set.
-bool replace_stored(const std::string& path, std::string_view content);
-
 }  // namespace shunt

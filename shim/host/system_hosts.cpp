@@ -7,10 +7,12 @@
 #include <climits>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
+#include "backends/system/library_search.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
-#include "backends/system/text.hpp"
+#include "backends/system/setting_value.hpp"
 #include "shim/host/lookup.hpp"
 
 namespace shunt {
@@ -74,14 +76,16 @@ const char* problem_with(const char* path) {
 
 void open_named_hosts(Group& group) {
   static std::atomic<bool> complained{false};
-  const bool may_complain = !complained.exchange(true);
+  bool may_complain = !complained.exchange(true);
   const auto complain = [&](const char* path, const char* problem) {
-    if (may_complain)
+    if (std::exchange(may_complain, false))
       log(LogLevel::warn, "SHUNT_HOST accepts paths of libraries, with colons; leaving out %s: %s", path,
           problem);
   };
   const char* setting = secure_getenv("SHUNT_HOST");
-  char* text = strdup(setting != nullptr ? setting : "");
+  const std::string_view value = setting_value(setting != nullptr ? setting : "");
+  // The engine complains of one that is too long.
+  char* text = strndup(value.data(), value.size() <= longest_setting ? value.size() : 0);
   Paths paths{};
   size_t count = 0;
   for (char* rest = text; rest != nullptr;) {
@@ -108,7 +112,11 @@ void open_one_of(Group& group, const Paths& candidates) {
       if (!front.private_path(path + 8, own.data(), own.size())) continue;
       path = own.data();
     }
-    if (problem_with(path) == nullptr && open_into(group, {path}, 1, [](const char*, const char*) {})) return;
+    const LibrarySearch search(path);
+    path = search.found();
+    if (path != nullptr && problem_with(path) == nullptr &&
+        open_into(group, {path}, 1, [](const char*, const char*) {}))
+      return;
   }
 }
 

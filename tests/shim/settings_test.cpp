@@ -1,5 +1,6 @@
 // The SHUNT_ variables and shunt.h, as a running program meets them.
 #include <set>
+#include <thread>
 
 #include "tests/shim/black_box.hpp"
 
@@ -71,10 +72,30 @@ TEST_P(Setting, ABadValueCostsOneLine) {
   const std::tuple<const char*, const char*, const char*> bad[] = {
       {"SHUNT_POLICY", "fastest", "static"},   {"SHUNT_POLICY", "auto,dgemm=", "static"},
       {"SHUNT_BACKENDS", "atlas", "openblas"}, {"SHUNT_THREADS", "0", "number"},
-      {"SHUNT_THREADS", "2\nmore", "number"},  {"SHUNT_LOG", "loud", "debug"}};
+      {"SHUNT_THREADS", "2\nmore", "number"},  {"SHUNT_LOG", "loud", "debug"},
+      {"SHUNT_CACHE", ":/site", "folder"},     {"SHUNT_OBJECTIVE", "energy", "cpu"},
+      {"SHUNT_VERIFY", "0,5", "0.01"},         {"SHUNT_GPU_MEMORY", "8", "unit"},
+      {"SHUNT_GPU_MATH", "half", "tf32"},      {"OMP_NUM_THREADS", "all", "number"},
+      {"OPENBLAS_NUM_THREADS", "$N", "number"}};
   for (const auto& [name, value, accepted] : bad) {
     EXPECT_THAT(lines_of(work_with({{name, value}}).err),
                 ElementsAre(AllOf(HasSubstr(name), HasSubstr(accepted))));
+  }
+}
+
+TEST(HostSetting, IsReadAsTypedAndCostsOneLineIfItIsBad) {
+  const auto run_over = [](const std::string& value) {
+    return record(Way::drop_in,
+                  {.argv = steps("calls", "vectors libraries"), .env = {{"SHUNT_HOST", value}}});
+  };
+  const std::string blas = reference_host().blas;
+  const Recorded typed = run_over(" :" + blas + " ,\r");
+  EXPECT_EQ(typed.err, "");
+  EXPECT_THAT(typed.out, AllOf(HasSubstr(blas), Not(HasSubstr("openblas"))));
+  for (const std::string& bad : {std::string("/absent/a.so:/absent/b.so"), blas + std::string(20'000, ':')}) {
+    const Recorded run = run_over(bad);
+    EXPECT_THAT(lines_of(run.err), ElementsAre(HasSubstr("SHUNT_HOST")));
+    EXPECT_THAT(run.out, HasSubstr("openblas"));
   }
 }
 
@@ -83,6 +104,25 @@ TEST_P(Setting, EmptyValuesAreDefaults) {
       work_with({{"SHUNT_POLICY", ""}, {"SHUNT_BACKENDS", " "}, {"SHUNT_HOST", ""}, {"SHUNT_THREADS", ""}})
           .err,
       "");
+}
+
+TEST_P(Setting, ThreadVariablesAreReadAsPeopleTypeThem) {
+  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "it needs two cores";
+  const auto threads_with = [](const Environment& env) {
+    const Recorded run = record(
+        GetParam(),
+        {.argv = steps("calls", "gemm 256 256 256 1"), .env = env | Environment{{"SHUNT_POLICY", "blis"}}},
+        reference_host());
+    EXPECT_EQ(run.err, "");
+    return run.report.calls({.least_threads = 2}) > 0 ? 2 : 1;
+  };
+  const int unlimited = threads_with({});
+  for (const char* name :
+       {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "BLIS_NUM_THREADS", "MKL_NUM_THREADS"}) {
+    for (const char* one : {"1,2", " 1 ,\r"}) EXPECT_EQ(threads_with({{name, one}}), 1) << name << "=" << one;
+  }
+  for (const char* value : {"4,1", "", "0"})
+    EXPECT_EQ(threads_with({{"OMP_NUM_THREADS", value}}), unlimited) << value;
 }
 
 TEST_P(Setting, LogLevelsSayMoreOrLess) {

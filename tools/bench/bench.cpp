@@ -1,10 +1,7 @@
 #include "tools/bench/bench.hpp"
 
-#include <cerrno>
-#include <cstring>
 #include <utility>
 
-#include "backends/system/file.hpp"
 #include "tools/bench/chart.hpp"
 #include "tools/bench/crowds.hpp"
 #include "tools/bench/overhead.hpp"
@@ -14,6 +11,7 @@
 #include "tools/bench/shape.hpp"
 #include "tools/bench/shape_list.hpp"
 #include "tools/bench/sparse/sparse.hpp"
+#include "tools/command/output.hpp"
 #include "tools/launch/layout.hpp"
 
 namespace shunt::tools {
@@ -35,12 +33,6 @@ std::vector<Call> chosen_shapes(const BenchOptions& options) {
 std::string describe(const Variation& variation) {
   if (variation == Variation{}) return "";
   return fmt::format(" Padding {}, alpha {}, beta {}.", variation.pad, variation.alpha, variation.beta);
-}
-
-void write_chart(const std::string& path, const Results& results) {
-  const File file(std::fopen(path.c_str(), "we"));
-  if (!file || std::fputs(format_chart(results).c_str(), file.get()) < 0 || std::fflush(file.get()) != 0)
-    throw Failure("cannot write {}: {}", path, std::strerror(errno));
 }
 
 int race_shapes(const BenchOptions& options) {
@@ -72,7 +64,7 @@ int race_shapes(const BenchOptions& options) {
   if (options.ceiling) fmt::print("The peak is {:.0f} GFLOP/s in double precision.\n", peak);
   for (const std::string& fault : faults) complain(fault);
   if (!destination.empty() && report.written()) report.deliver(destination);
-  if (!options.chart.empty()) write_chart(options.chart, results);
+  if (!options.chart.empty()) save_as(options.chart, writer_of(format_chart(results)));
   return faults.empty() ? 0 : failure_status;
 }
 

@@ -4,6 +4,7 @@
 
 #include "backends/library/vendor.hpp"
 #include "backends/system/text.hpp"
+#include "policy/settings/paths.hpp"
 #include "tools/command/failure.hpp"
 
 namespace shunt::tools {
@@ -31,7 +32,7 @@ Libraries libraries_in(const fs::path& folder, const std::string& name) {
 Libraries libraries_at(std::string_view paths, const std::string& name) {
   Libraries libraries;
   for (const std::string_view item : split_items(paths, ':')) {
-    const fs::path path = path_in_word(item);
+    const fs::path path = absolute_path(item);
     if (!exists(path)) throw Failure("--against {}: {} does not exist", name, path.string());
     const fs::path folder = is_directory(path / "lib") ? path / "lib" : path;
     const Libraries found = is_directory(path) ? libraries_in(folder, name) : Libraries{path};
@@ -99,10 +100,6 @@ Contestant find_peer(std::string_view item) {
 }
 
 }  // namespace
-
-std::string path_in_word(std::string_view path) {
-  return fs::absolute(path.starts_with("~/") ? inherited("HOME").append(path.substr(1)) : path);
-}
 
 std::vector<Contestant> find_peers(const std::vector<std::string>& lists) {
   std::vector<Contestant> peers;

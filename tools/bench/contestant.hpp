@@ -17,9 +17,6 @@ struct Contestant {
   const char* worker = "lib/shunt/private/bench-worker";
 };
 
-// As an absolute path. The shell leaves ~ alone inside a word.
-std::string path_in_word(std::string_view path);
-
 // From the values of --against; OpenBLAS if there are none.
 std::vector<Contestant> find_peers(const std::vector<std::string>& lists);
 

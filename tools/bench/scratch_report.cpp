@@ -9,9 +9,8 @@
 #include <cstring>
 
 #include "backends/machine/job.hpp"
-#include "backends/system/file.hpp"
-#include "tools/command/failure.hpp"
-#include "tools/launch/environment.hpp"
+#include "policy/settings/paths.hpp"
+#include "tools/command/output.hpp"
 #include "tools/report/read.hpp"
 
 namespace shunt::tools {
@@ -59,7 +58,7 @@ ScratchReport::~ScratchReport() {
   fs::remove_all(file_.parent_path(), ignored);
 }
 
-std::string ScratchReport::setting() const { return literal_report_path(file_); }
+std::string ScratchReport::setting() const { return literal_report_path(file_.string()); }
 
 bool ScratchReport::written() const { return exists(file_); }
 
@@ -72,10 +71,7 @@ void ScratchReport::deliver(const std::string& destination) const {
     std::fputs(format_table(report, default_table_rows).c_str(), stderr);
     return;
   }
-  const std::string path = expand(destination, report.pid);
-  const File file(std::fopen(path.c_str(), "we"));
-  if (!file || !write_json(report, file.get()))
-    throw Failure("cannot write {}: {}", path, std::strerror(errno));
+  save_as(expand(destination, report.pid), [&](std::FILE* file) { return write_json(report, file); });
 }
 
 }  // namespace shunt::tools

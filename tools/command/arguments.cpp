@@ -10,6 +10,8 @@ namespace {
 
 // After `--report=` with nothing behind it, CLI11 would take the next word for the value.
 void add_word(std::vector<std::string>& words, std::string_view word) {
+  // A script with Windows line ends leaves one on the last word of each command.
+  if (word.ends_with('\r')) word.remove_suffix(1);
   const bool is_emptied = word.starts_with("--") && word.find('=') == word.size() - 1;
   words.emplace_back(word.substr(0, word.size() - (is_emptied ? 1 : 0)));
   if (is_emptied) words.emplace_back();

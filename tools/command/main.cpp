@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "backends/machine/job.hpp"
-#include "backends/system/text.hpp"
+#include "backends/system/setting_value.hpp"
 #include "policy/record/report.hpp"
 #include "policy/settings/settings.hpp"
 #include "tools/bench/bench.hpp"
@@ -51,8 +51,10 @@ void add_setting_flags(CLI::App& command, Environment& flags,
 CLI::Option* add_count(CLI::App& command, const char* flag, int& count, int least, int most,
                        const std::string& help) {
   const auto store = [&count, flag, least, most](const std::string& text) {
-    const int64_t value = leading_number(text).value_or(-1);
-    if (trimmed(text).find_first_not_of("0123456789") != std::string::npos || value < least || value > most) {
+    const std::string_view digits = setting_value(text);
+    if (digits.empty()) return;
+    const int64_t value = leading_number(digits).value_or(-1);
+    if (digits.find_first_not_of("0123456789") != std::string::npos || value < least || value > most) {
       throw UsageError("{} {} is not valid: it accepts a whole number from {} to {}", flag, in_quotes(text),
                        least, most);
     }
@@ -65,10 +67,11 @@ CLI::Option* add_count(CLI::App& command, const char* flag, int& count, int leas
 // Larger sizes overflow in a turn of repeated calls, and smaller ones would hide a wrong product.
 CLI::Option* add_scalar(CLI::App& command, const char* flag, double& scalar, const char* help) {
   const auto store = [&scalar, flag](const std::string& text) {
-    const std::string number(trimmed(text));
+    const std::string number(setting_value(text));
+    if (number.empty()) return;
     char* end = nullptr;
     scalar = std::strtod(number.c_str(), &end);
-    if (number.empty() || *end != 0 || !(scalar == 0 || (std::abs(scalar) >= 0.1 && std::abs(scalar) <= 1))) {
+    if (*end != 0 || !(scalar == 0 || (std::abs(scalar) >= 0.1 && std::abs(scalar) <= 1))) {
       throw UsageError("{} {} is not valid: it accepts 0, or a number from 0.1 to 1 of either sign", flag,
                        in_quotes(text));
     }
@@ -279,7 +282,7 @@ void add_tune(CLI::App& app, std::function<int()>& action) {
     action = [=] { return options->reports.empty() ? tune_machine(*options) : tune_for_reports(*options); };
   });
   const auto store_budget = [&budget_s = options->budget_s](const std::string& text) {
-    budget_s = parse_budget(text);
+    if (!setting_value(text).empty()) budget_s = parse_budget(text);
   };
   command
       .add_option_function<std::string>("--budget", store_budget,

@@ -22,8 +22,15 @@ bool takes_value(const std::string& option) {
   return std::ranges::count(options, option) > 0;
 }
 
-void expand_into(Words& expanded, const Words& words, const fs::path& folder, int& files_left) {
-  constexpr size_t most_mebibytes = 64;
+constexpr size_t most_response_mebibytes = 64;
+
+// Of all the response files of one command.
+struct Allowance {
+  int files = 1000;
+  int64_t bytes = most_response_mebibytes << 20;
+};
+
+void expand_into(Words& expanded, const Words& words, const fs::path& folder, Allowance& left) {
   for (const std::string& word : words) {
     // A pipe can be read only once, and is left for the compiler.
     std::error_code error;
@@ -31,9 +38,14 @@ void expand_into(Words& expanded, const Words& words, const fs::path& folder, in
       expanded.push_back(word);
       continue;
     }
-    if (--files_left < 0) throw Failure("{}: the response files name each other without end", word.substr(1));
-    expand_into(expanded, split_words(read_text(folder / word.substr(1), most_mebibytes)), folder,
-                files_left);
+    if (--left.files < 0) throw Failure("{}: the response files name each other without end", word.substr(1));
+    const std::string text = read_text(folder / word.substr(1), most_response_mebibytes);
+    left.bytes -= std::ssize(text);
+    if (left.bytes < 0) {
+      throw Failure("{}: the response files together are larger than the limit of {} MiB", word.substr(1),
+                    most_response_mebibytes);
+    }
+    expand_into(expanded, split_words(text), folder, left);
   }
 }
 
@@ -65,8 +77,8 @@ Words split_words(std::string_view text) {
 
 Words expand_response_files(const Words& words, const fs::path& folder) {
   Words expanded;
-  int files_left = 1000;
-  expand_into(expanded, words, folder, files_left);
+  Allowance left;
+  expand_into(expanded, words, folder, left);
   return expanded;
 }
 

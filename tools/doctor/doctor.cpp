@@ -15,6 +15,17 @@ bool is_known_variable(std::string_view name) {
   return name == watchers_variable || std::ranges::count(variables(), name, &Variable::name) > 0;
 }
 
+// To the loader, an empty one is the working folder.
+bool has_relative_item(std::string_view search_path) {
+  for (size_t start = 0; !search_path.empty();) {
+    if (search_path.substr(start).find_first_of("/$") != 0) return true;
+    const size_t end = search_path.find_first_of(":;", start);
+    if (end == std::string_view::npos) break;
+    start = end + 1;
+  }
+  return false;
+}
+
 void check_settings(Sheet& sheet, const Settings& settings) {
   const char* label = "Settings";
   if (!settings.policy.general) {
@@ -36,6 +47,9 @@ void check_settings(Sheet& sheet, const Settings& settings) {
     if (name.starts_with("SHUNT_") && !is_known_variable(name))
       sheet.note(label, fmt::format("{} is no setting of Shunt's, and has no effect", name));
   }
+  if (has_relative_item(inherited("LD_LIBRARY_PATH")))
+    sheet.note(label,
+               "LD_LIBRARY_PATH has an empty or relative item, so the loader looks in the working folder");
 }
 
 // Says whether the program is worth running under Shunt.

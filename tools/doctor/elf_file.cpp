@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <filesystem>
 
 #include "tools/command/failure.hpp"
 
@@ -49,6 +50,8 @@ std::string machine_name(int machine) {
 }  // namespace
 
 ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
+  if (std::error_code error; std::filesystem::file_size(path_, error) > most_elf_gibibytes << 30 && !error)
+    throw Failure("{} is larger than the limit of {} GiB", path_, most_elf_gibibytes);
   const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throw Failure("cannot read {}: {}", path_, std::strerror(errno));
   elf_version(EV_CURRENT);

@@ -1,6 +1,7 @@
 // A program or library as it lies on disk. Nothing of it is run.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,9 +11,12 @@ struct Elf;
 
 namespace shunt::tools {
 
+// The largest programs, with their debugging information, have a few.
+inline constexpr uintmax_t most_elf_gibibytes = 16;
+
 class ElfFile {
  public:
-  // Throws a `Failure` that names the file, if it is unreadable, no ELF file, or cut short.
+  // Throws a `Failure` that names the file, if it is unreadable, no ELF file, cut short or too large.
   explicit ElfFile(std::string path);
 
   const std::string& path() const { return path_; }

@@ -3,7 +3,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "backends/system/text.hpp"
+#include "backends/system/setting_value.hpp"
+#include "policy/settings/paths.hpp"
 #include "policy/settings/settings.hpp"
 #include "tools/command/failure.hpp"
 
@@ -12,13 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string absolute_report(const std::string& report) {
-  if (report == "stderr" || report.starts_with('/')) return report;
-  return fs::path(literal_report_path(fs::current_path())) / report;
-}
-
 std::string absolute_item(std::string_view path, char separator, const Variable& variable) {
-  std::string absolute = fs::absolute(path);
+  std::string absolute = absolute_path(path);
   if (absolute.find(separator) != std::string::npos) {
     throw Failure("{} cannot hold {}, because '{}' separates its items: link to it from another folder",
                   variable.name, absolute, separator);
@@ -37,17 +33,17 @@ std::string with_absolute_paths(const Variable& variable, const std::string& val
   Settings settings;
   // Shunt itself warns about a bad inherited value.
   if (apply(variable, value, settings)) return value;
-  if (!settings.report.empty()) return absolute_report(settings.report);
+  if (!settings.report.empty())
+    return settings.report == "stderr" ? settings.report : absolute_report_path(settings.report);
   std::vector<std::string> items;
   if (settings.backends) {
     for (const auto& [name, path] : *settings.backends) {
-      items.push_back(path.empty() ? name : name + "=" + absolute_library(path, ',', variable));
+      items.push_back(path.empty() ? name : name + "=" + absolute_item(path, ',', variable));
     }
     return fmt::format("{}", fmt::join(items, ","));
   }
   if (settings.cache && !settings.cache->empty()) {
-    for (const std::string& folder : *settings.cache)
-      items.push_back(folder.starts_with("~/") ? folder : absolute_item(folder, ':', variable));
+    for (const std::string& folder : *settings.cache) items.push_back(absolute_item(folder, ':', variable));
     return fmt::format("{}", fmt::join(items, ":"));
   }
   if (std::string_view(variable.name) != "SHUNT_HOST") return value;
@@ -68,17 +64,11 @@ void export_variables(const Environment& environment) {
   for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
 }
 
-std::string literal_report_path(const std::string& path) {
-  std::string escaped;
-  for (const char c : path) escaped.append(c == '%' ? 2 : 1, c);
-  return escaped;
-}
-
 Environment shunt_settings(const Environment& flags) {
   Environment environment;
   for (const Variable& variable : variables()) {
     const auto flag = flags.find(variable.name);
-    const std::string value(trimmed(flag != flags.end() ? flag->second : inherited(variable.name)));
+    const std::string value(setting_value(flag != flags.end() ? flag->second : inherited(variable.name)));
     if (flag != flags.end() || !value.empty())
       environment[variable.name] = with_absolute_paths(variable, value);
   }

@@ -14,9 +14,6 @@ std::string inherited(const char* name);
 
 void export_variables(const Environment& environment);
 
-// `path` as SHUNT_REPORT spells it, with each % doubled.
-std::string literal_report_path(const std::string& path);
-
 // The SHUNT_ variables from `flags`, else inherited, with their paths absolute: the program may chdir.
 Environment shunt_settings(const Environment& flags);
 

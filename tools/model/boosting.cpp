@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "backends/system/library_search.hpp"
 #include "tools/command/failure.hpp"
 
 namespace shunt::tools {
@@ -12,7 +13,8 @@ namespace {
 
 // It is opened only now, since no other command needs it.
 void* find(const char* name) {
-  static void* const library = dlopen("libxgboost.so.0", RTLD_NOW);
+  static const LibrarySearch search("libxgboost.so.0");
+  static void* const library = search.found() != nullptr ? dlopen(search.found(), RTLD_NOW) : nullptr;
   void* function = library != nullptr ? dlsym(library, name) : nullptr;
   if (function == nullptr) throw Failure("the comparison needs XGBoost 1.7: install libxgboost0");
   return function;

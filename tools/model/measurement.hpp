@@ -24,6 +24,8 @@ struct Measurement {
   std::vector<PlanTime> plans;
 };
 
+inline constexpr size_t most_measurement_mebibytes = 64;
+
 std::string format_measurements(std::span<const Measurement> measurements);
 
 class MeasurementReader {

@@ -14,11 +14,11 @@ namespace shunt::tools {
 namespace {
 
 std::vector<Measurement> read_all(const std::vector<std::string>& paths) {
-  constexpr size_t fewest = 16, most_mebibytes = 64;
+  constexpr size_t fewest = 16;
   std::vector<Measurement> all;
   for (const std::string& path : paths) {
     MeasurementReader reader;
-    read_lines(path, most_mebibytes, [&](std::string_view line) { reader.read(line); });
+    read_lines(path, most_measurement_mebibytes, [&](std::string_view line) { reader.read(line); });
     all.insert(all.end(), reader.measurements.begin(), reader.measurements.end());
   }
   if (specimens_of(all).size() < fewest)
@@ -34,14 +34,22 @@ int measure_plans(const ModelOptions& options) {
   Surveyor surveyor(setup);
   Draw draw(options.seed);
   std::vector<Measurement> measurements;
+  size_t bytes = 0;
   for (const int64_t end_ns = now_ns() + options.seconds * 1'000'000'000LL; now_ns() < end_ns;) {
     const Case drawn = random_case(draw, setup.situation().threads);
     // A model has to see slow plans too, now and then, and where that costs little.
     const Ranking ranking = setup.rank(drawn);
     const Ranking plans = draw.below(5) == 0 ? leading_plans(ranking, 4 + 2e6 / nominal_ns(drawn.shape), 40)
                                              : leading_plans(ranking, 3, 10);
-    if (auto measurement = surveyor.measure(drawn, plans, {.rounds = 5}))
-      measurements.push_back(std::move(*measurement));
+    std::optional<Measurement> measurement = surveyor.measure(drawn, plans, {.rounds = 5});
+    if (!measurement) continue;
+    bytes += format_measurements({&*measurement, 1}).size();
+    if (bytes > most_measurement_mebibytes << 20) {
+      complain(
+          fmt::format("stopped early: a file of measurements may have {} MiB", most_measurement_mebibytes));
+      break;
+    }
+    measurements.push_back(std::move(*measurement));
   }
   fmt::print("{}", format_measurements(measurements));
   if (!surveyor.fault().empty()) complain(surveyor.fault());

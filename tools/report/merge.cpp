@@ -1,12 +1,17 @@
 #include "tools/report/merge.hpp"
 
 #include <map>
+#include <set>
 
 #include "policy/record/figures.hpp"
 #include "policy/record/text_table.hpp"
+#include "tools/command/failure.hpp"
 
 namespace shunt::tools {
 namespace {
+
+// Real rows have a few dozen at most, and the search among them is linear.
+constexpr size_t most_uses_in_row = 1024;
 
 // The item of `items` with the same key as `item`. If there is none, `item` is added, and it is null.
 template <class Item, class Key>
@@ -14,12 +19,10 @@ Item* match_or_add(std::vector<Item>& items, const Item& item, const Key& key_of
   for (Item& known : items) {
     if (key_of(known) == key_of(item)) return &known;
   }
+  if (items.size() >= most_uses_in_row)
+    throw Failure("one shape has more than the limit of {} plans or parents", most_uses_in_row);
   items.push_back(item);
   return nullptr;
-}
-
-void add_name(std::vector<std::string>& names, const std::string& name) {
-  if (!name.empty()) match_or_add(names, name, std::identity{});
 }
 
 class Merger {
@@ -33,9 +36,9 @@ class Merger {
     sum_.checked_calls = display::sum_of_counts(sum_.checked_calls, report.checked_calls);
     sum_.threads = std::max(sum_.threads, report.threads);
     if (!sum_.machine) sum_.machine = report.machine;
-    for (const LibraryUse& library : report.libraries)
-      match_or_add(sum_.libraries, library,
-                   [](auto& use) { return std::tie(use.role, use.path, use.version); });
+    for (const LibraryUse& use : report.libraries) {
+      if (libraries_.emplace(use.role, use.path, use.version).second) sum_.libraries.push_back(use);
+    }
     for (ReportRow& row : report.rows) add_row(std::move(row));
     add_stacks(report);
   }
@@ -51,6 +54,10 @@ class Merger {
   }
 
  private:
+  void add_name(std::vector<std::string>& names, const std::string& name) {
+    if (!name.empty() && names_.emplace(&names, name).second) names.push_back(name);
+  }
+
   void add_row(ReportRow row) {
     const SourceSite site = row.site.value_or(SourceSite{});
     const auto [place, is_new] = rows_.try_emplace(
@@ -88,6 +95,8 @@ class Merger {
 
   Report sum_;
   std::vector<std::string> programs_, versions_, policies_, hosts_;
+  std::set<std::pair<const void*, std::string>> names_;  // each with the list that has it
+  std::set<std::tuple<std::string, std::string, std::string>> libraries_;
   // These give places in `sum_`.
   std::map<std::tuple<ShapeIdentity, std::string, int, std::string, std::string>, size_t> rows_;
   std::map<std::pair<std::string, std::string>, int> modules_;

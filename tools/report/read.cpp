@@ -15,32 +15,14 @@ using Json = nlohmann::json;
 
 // The largest report that Shunt writes is under 30 MiB, and under 50 MiB once it has been indented.
 constexpr size_t most_mebibytes = 64;
-constexpr int most_depth = 64;
 // No run comes near these, and sums and quotients of them stay finite.
 constexpr double most_seconds = 1e12;
 constexpr double most_amount = 1e40;
 
-// The parser's own depth callback takes quadratic time in the number of rows.
-void check_depth(std::string_view text) {
-  int depth = 0;
-  bool in_string = false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') in_string = !in_string;
-    if (in_string) {
-      i += c == '\\' ? 1 : 0;
-    } else if (c == ']' || c == '}') {
-      --depth;
-    } else if ((c == '[' || c == '{') && ++depth > most_depth) {
-      throw Failure("not a Shunt report: it nests deeper than the limit of {} levels", most_depth);
-    }
-  }
-}
-
 Json parse(std::string_view text) {
   if (trimmed(text).empty()) throw Failure("the file is empty");
   if (!trimmed(text).starts_with('{')) throw Failure("not a Shunt report: it is not a JSON object");
-  check_depth(text);
+  require_modest_json(text);
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {

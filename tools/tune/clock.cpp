@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "backends/system/clock.hpp"
-#include "backends/system/text.hpp"
+#include "backends/system/setting_value.hpp"
 #include "tools/bench/progress.hpp"
 #include "tools/command/failure.hpp"
 
@@ -29,7 +29,7 @@ void on_signal(int number) {
 
 int parse_budget(std::string_view text) {
   constexpr double most_s = 3600;
-  const std::string_view typed = trimmed(text);
+  const std::string_view typed = setting_value(text);
   double count = 0;
   const auto [end, error] = std::from_chars(typed.begin(), typed.end(), count, std::chars_format::fixed);
   const std::string unit = lower_case(trimmed({end, typed.end()}));

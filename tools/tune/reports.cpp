@@ -1,7 +1,7 @@
 #include <map>
 
 #include "backends/machine/job.hpp"
-#include "backends/system/text.hpp"
+#include "backends/system/setting_value.hpp"
 #include "policy/model/roofline.hpp"
 #include "tools/bench/shape.hpp"
 #include "tools/command/failure.hpp"
@@ -64,10 +64,11 @@ std::vector<Use> uses_in(const std::vector<Report>& reports) {
 // Stored times hold for one number of threads and one kind of host: the program's, unless the user names
 // others.
 SetupOptions as_in(const Report& report, SetupOptions options) {
-  if (report.threads > 0 && trimmed(inherited("SHUNT_THREADS")).empty())
+  if (report.threads > 0 && setting_value(inherited("SHUNT_THREADS")).empty())
     options.settings.emplace("SHUNT_THREADS", std::to_string(std::min(report.threads, usable_cores())));
   const bool is_debians = report.host == "blis" || report.host == "reference";
-  if (options.host.empty() && inherited("SHUNT_HOST").empty() && (is_debians || report.host == "mkl"))
+  if (options.host.empty() && setting_value(inherited("SHUNT_HOST")).empty() &&
+      (is_debians || report.host == "mkl"))
     options.host = {report.host};
   return options;
 }

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "backends/system/text.hpp"
+#include "policy/store/output.hpp"
 #include "tools/command/failure.hpp"
 
 namespace shunt::tools {
@@ -21,8 +22,8 @@ Shelf::Shelf(const Adviser& adviser) : adviser_(adviser) {
   if (cache.is_off())
     throw Failure("there is nowhere to keep a model: name a folder with --cache or SHUNT_CACHE");
   const std::string folder = std::filesystem::path(cache.path_of(measured)).parent_path();
-  if (const Cache::Lock lock(cache); !lock || access(folder.c_str(), W_OK) != 0)
-    throw Failure("cannot write in {}: {}", folder, std::strerror(errno));
+  if (const Cache::Lock lock(cache, measured); !lock || access(folder.c_str(), W_OK) != 0)
+    throw Failure("cannot write in {}: {}", folder, why_not_written(errno));
   for (const char* kind : {measured, Cache::tuned}) read(kind);
 }
 
@@ -39,9 +40,9 @@ std::string Shelf::read(const char* kind) const {
 template <class Make>
 void Shelf::write(const char* kind, Make make) const {
   const std::string path = adviser_.cache().path_of(kind);
-  const Cache::Lock lock(adviser_.cache());
-  if (!lock || !replace_stored(path, make()))
-    throw Failure("cannot write {}: {}", path, std::strerror(errno));
+  const Cache::Lock lock(adviser_.cache(), kind);
+  if (!lock || !replace_file(lock.place(), writer_of(make())))
+    throw Failure("cannot write {}: {}", path, why_not_written(errno));
 }
 
 std::vector<Measurement> Shelf::measurements() const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/gpu/trouble.hpp"
+#include "backends/system/library_search.hpp"
 
 namespace shunt::gpu {
 namespace {
@@ -40,7 +41,10 @@ std::vector<std::string> usual_toolkits() {
 
 }  // namespace
 
-Library::Library(const std::string& path, const char* advice) : handle_(dlopen(path.c_str(), open_flags)) {
+Library::Library(const std::string& path, const char* advice) {
+  const LibrarySearch search(path.c_str());
+  if (search.found() == nullptr) throw Trouble{failure(Fault::other, path.c_str(), LibrarySearch::refusal)};
+  handle_ = dlopen(search.found(), open_flags);
   if (handle_ == nullptr) throw Trouble{failure(Fault::other, advice, dlerror())};
 }
 
@@ -52,7 +56,8 @@ Library Library::of_toolkit(const std::string& file, const std::string& place) {
     if (path.empty()) throw Trouble{failure(Fault::other, place.c_str(), ("it has no " + file).c_str())};
     return {path, advice};
   }
-  if (dlopen(file.c_str(), open_flags) != nullptr) return {file, advice};
+  const LibrarySearch search(file.c_str());
+  if (search.found() != nullptr && dlopen(search.found(), open_flags) != nullptr) return {file, advice};
   dlerror();
   for (const std::string& root : usual_toolkits()) {
     if (const std::string path = file_in(root, file); !path.empty()) return {path, advice};

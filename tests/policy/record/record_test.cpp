@@ -1,5 +1,6 @@
 // The ledger, and the forms and places in which its report is written.
 #include <gmock/gmock.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <map>
 
 #include "backends/registry.hpp"
+#include "backends/system/file.hpp"
 #include "policy/record/ledger.hpp"
 #include "policy/record/report_target.hpp"
 #include "tests/support/files.hpp"
@@ -241,6 +243,39 @@ TEST_F(ReportPaths, ReplaceALinkAndLeaveItsTargetAlone) {
   publish("a.json", 5);
   EXPECT_EQ(read_file("precious"), "kept");
   EXPECT_EQ(read_report("a.json").calls(), 5);
+}
+
+TEST_F(ReportPaths, FollowNoLinkThatIsPlantedForTheDraftOrTheSecondName) {
+  write_file(folder / "precious", "kept");
+  for (const std::string& name : {"a.json." + pid + ".part", "a." + pid + ".json"})
+    fs::create_symlink("precious", name);
+  publish("a.json", 5);
+  publish("a.json", 6);
+  EXPECT_EQ(read_file("precious"), "kept");
+  EXPECT_EQ(read_report("a." + pid + ".json").calls(), 6);
+}
+
+TEST_F(ReportPaths, WaitForNoPipeThatIsMadeDuringTheRun) {
+  ReportTarget target("a.json");
+  ASSERT_TRUE(target.takes_snapshots());
+  ASSERT_EQ(mkfifo("a.json", 0600), 0);
+  target.store_snapshot(report_of(1));
+  EXPECT_THAT(publish("a.json", 5), AllOf(HasSubstr("nothing reads the pipe"), HasSubstr("dgemm")));
+}
+
+TEST_F(ReportPaths, GoBesideAFileWhoseLockIsNeverReleased) {
+  write_file(folder / "a.json", "");
+  const File held(std::fopen("a.json", "r"));
+  ASSERT_EQ(flock(fileno(held.get()), LOCK_EX), 0);
+  EXPECT_EQ(publish("a.json", 5), "");
+  EXPECT_EQ(read_report("a." + pid + ".json").calls(), 5);
+}
+
+TEST_F(ReportPaths, MayStartInTheHomeFolder) {
+  fs::create_directory("100%p");
+  setenv("HOME", (folder / "100%p").c_str(), 1);
+  publish("~/a.json", 5);
+  EXPECT_EQ(read_report("100%p/a.json").calls(), 5);
 }
 
 TEST_F(ReportPaths, MayBeStreams) {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "tests/policy/settings/typed.hpp"
 
 namespace shunt::test {
@@ -34,6 +36,45 @@ TEST(Settings, IgnoreLetterCaseAndBlanks) {
   EXPECT_EQ(typed({{"SHUNT_REPORT", " Runs/My %p-%r-100%%.JSON "}}).report, "Runs/My %p-%r-100%%.JSON");
 }
 
+// All that can be told of them.
+auto summary_of(const Settings& settings) {
+  return std::tuple(settings.policy.text(), settings.backends, settings.threads, settings.report,
+                    settings.cache, settings.objective, settings.verified_share, settings.log,
+                    settings.gpu.memory_bytes, settings.gpu.tf32);
+}
+
+TEST(Settings, AreEachReadAsPeopleTypeThem) {
+  const Environment plain{{"SHUNT_LOG", "info"},          {"SHUNT_POLICY", "static,dgemm=blis"},
+                          {"SHUNT_BACKENDS", "xsmm,mkl"}, {"SHUNT_THREADS", "4"},
+                          {"SHUNT_REPORT", "stderr"},     {"SHUNT_CACHE", "off"},
+                          {"SHUNT_OBJECTIVE", "cpu"},     {"SHUNT_VERIFY", "1e-2"},
+                          {"SHUNT_GPU_MEMORY", "2gib"},   {"SHUNT_GPU_MATH", "tf32"}};
+  for (const Variable& variable : variables()) {
+    const std::string name = variable.name;
+    if (name == "SHUNT_HOST") continue;  // the fronts read it
+    const std::string& value = plain.at(name);
+    const auto expected = summary_of(typed({{name, value}}));
+    ASSERT_TRUE(expected != summary_of({})) << name;
+    std::string upper = value;
+    for (char& c : upper) c = static_cast<char>(std::toupper(c));
+    for (const std::string& form : {upper, " \t" + value + " ", value + ",", value + "\r", upper + " , \r\n"})
+      EXPECT_TRUE(summary_of(typed({{name, form}})) == expected) << name << "=" << form;
+    for (const char* empty : {"", " ", "\r", ","})
+      EXPECT_TRUE(summary_of(typed({{name, empty}})) == summary_of({})) << name;
+  }
+  EXPECT_EQ(typed({{"SHUNT_THREADS", "4, 2"}}).threads, 4);
+  EXPECT_EQ(typed({{"SHUNT_BACKENDS", "blis,BLIS"}}).backends->size(), 1);
+}
+
+TEST(Settings, FixABackendsPathAtTheStart) {
+  setenv("HOME", "/home/a", 1);
+  setenv("SHUNT_BACKENDS", "mkl=~/mkl,blis=libs,xsmm", 1);
+  EXPECT_THAT(settings_from_environment().backends.value(),
+              ElementsAre(FieldsAre("mkl", "/home/a/mkl"),
+                          FieldsAre("blis", (std::filesystem::current_path() / "libs").string()),
+                          FieldsAre("xsmm", "")));
+}
+
 TEST(Settings, ThatAreBlankKeepTheirDefaults) {
   const Settings settings = typed({{"SHUNT_POLICY", " "}, {"SHUNT_BACKENDS", " , "}, {"SHUNT_THREADS", ""}});
   EXPECT_EQ(settings.policy.policy_for("dgemm"), "auto");
@@ -47,7 +88,8 @@ TEST(Settings, ThatAreBadNameTheVariableAndChangeNothing) {
        {"fast", "auto,host", "auto,dgemm=", "=host", "auto;dgemm=blis", "blis,dgemm=bliss", "d gemm=host",
         "blis/", "host/whole", "blis/../x.so"}},
       {"SHUNT_BACKENDS", {"atlas", "blis,host", "blis openblas", "/usr/lib/libblis.so"}},
-      {"SHUNT_THREADS", {"0", "-1", "1025", "2.5", "4 cores", "two", "0x4", "99999999999999999999"}},
+      {"SHUNT_THREADS",
+       {"0", "-1", "1025", "2.5", "4 cores", "two", "0x4", "1,024", ",4", "4,x", "99999999999999999999"}},
       {"SHUNT_REPORT", {"100%", "%d.json", "%%%"}},
       {"SHUNT_LOG", {"verbose", "1"}},
       {"SHUNT_CACHE", {"off:/site", "/mine:Off", ":/site"}},

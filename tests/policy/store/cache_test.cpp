@@ -6,9 +6,12 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include <thread>
+
 #include "backends/system/hash.hpp"
 #include "policy/model/model.hpp"
 #include "tests/policy/choose/calls.hpp"
+#include "tests/policy/store/planted.hpp"
 #include "tests/support/files.hpp"
 
 namespace shunt::test {
@@ -169,10 +172,34 @@ TEST_F(Store, WritesThroughNoLink) {
   EXPECT_FALSE(fs::exists(folder / "planted"));
 }
 
+TEST_F(Store, WaitsInAQueueThatMoves) {
+  const fs::path home = fs::path(path).parent_path();
+  std::optional<Cache::Lock> held(std::in_place, cache, Cache::learned);
+  std::thread others([&] {
+    for (int turn = 0; turn < 26; ++turn) {
+      write_file(home / std::to_string(turn), "");
+      usleep(100'000);
+    }
+    held.reset();
+  });
+  cache.remember(news_of(0));
+  others.join();
+  EXPECT_EQ(stored().lessons.size(), 1);
+}
+
+TEST_F(Store, IsNotMadeBehindAnotherUsersLink) {
+  fs::create_directory(folder / "victim");
+  fs::permissions(folder.path(), fs::perms::all | fs::perms::sticky_bit);
+  fs::create_symlink("victim", folder / "a b");
+  if (!give_away(folder / "a b")) GTEST_SKIP() << "only root can give a link to another user";
+  cache.remember(news_of(0));
+  EXPECT_TRUE(fs::is_empty(folder / "victim"));
+}
+
 TEST_F(Store, GivesUpOnAPipeAHeldLockAndALimitOnFiles) {
   cache.remember(news_of(0));
   {
-    const Cache::Lock held(cache);
+    const Cache::Lock held(cache, Cache::learned);
     cache.remember(news_of(1));
   }
   rlimit limit{};

@@ -206,7 +206,7 @@ TEST_F(ShuntBench, NamesTheLineAndTheFaultOfABadList) {
   std::string many;
   for (int i = 0; i <= 10'000; ++i) many += "ddot - 8 0 0\n";
   expect_bad_list(many, "limit of 10000 shapes");
-  expect_refusal({"bench", "/dev/zero"}, 1, "limit of 1 MiB");
+  expect_refusal({"bench", "/dev/zero"}, 1, "the file is binary");
 }
 
 TEST_F(ShuntBench, RefusesBadFlagsAndContestants) {

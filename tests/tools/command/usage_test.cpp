@@ -83,6 +83,19 @@ TEST_F(Usage, MistakesExitWithTwoAndNameTheCause) {
   expect_refusal({"report", "--rows", "3", "--all", "a.json"}, 2, "excludes");
 }
 
+TEST_F(Usage, TakesValuesAsPeopleTypeThem) {
+  const std::string path = source("tests/tools/report/fixtures/first-release.json");
+  const std::string three = shunt({"report", "--rows", "3", path}).out, usual = shunt({"report", path}).out;
+  ASSERT_NE(three, usual);
+  EXPECT_EQ(shunt({"report", "--rows", " 3 ,", path + "\r"}).out, three);
+  EXPECT_EQ(shunt({"report", "--rows=", path, "--separate\r"}).out, usual);
+  EXPECT_EQ(
+      shunt({"run", "--threads", "4,2,", "--report", "~/r%p,\r", "printenv", "SHUNT_THREADS", "SHUNT_REPORT"},
+            {{"HOME", "/home/a"}})
+          .out,
+      "4,2\n/home/a/r%p\n");
+}
+
 TEST_F(Usage, DocumentsEveryFlag) {
   const std::string page = read_file(source("docs/commands.md"));
   for (const Variable& variable : variables()) {

@@ -122,8 +122,8 @@ TEST_F(ShuntReport, NamesTheFaultOfAForeignOrDamagedFile) {
 
 TEST_F(ShuntReport, ReadsTheLargestReportAndRefusesWhatIsPastItsLimits) {
   EXPECT_THAT(table_of(report_with(32768)).at(0), HasSubstr("32768 shapes"));
-  expect_refusal({"report", "/dev/zero"}, 1, "limit of 64 MiB");
-  expect_refused("{\"a\": " + std::string(1'000'000, '['), "not a Shunt report: it nests deeper");
+  expect_refusal({"report", "/dev/zero"}, 1, "the file is binary");
+  expect_refused("{\"a\": " + std::string(1'000'000, '['), "it nests deeper");
 }
 
 TEST_F(ShuntReport, StaysFiniteWithAbsurdNumbers) {

@@ -102,7 +102,7 @@ size_t choice_in(std::string_view word, const char* meaning, std::initializer_li
 
 class Reader {
  public:
-  explicit Reader(std::string_view text) : rest_(text) {}
+  explicit Reader(const std::string& path) : file_(path, most_mebibytes) {}
 
   size_t line_number() const { return std::max<size_t>(line_number_, 1); }
 
@@ -137,23 +137,25 @@ class Reader {
  private:
   using Value = std::complex<double>;
 
-  std::string_view next_line() {
-    ++line_number_;
-    return line_ = trimmed(take_line(rest_));
+  // False at the end of the file.
+  bool advance() {
+    const std::optional<std::string_view> line = file_.next_line();
+    line_ = trimmed(line.value_or(""));
+    line_number_ += line ? 1 : 0;
+    return line.has_value();
   }
 
   // None at the end of the file.
   Words next_words() {
-    while (!rest_.empty()) {
-      if (const Words words(next_line()); words.count > 0) return words;
+    while (advance()) {
+      if (const Words words(line_); words.count > 0) return words;
     }
-    line_ = {};
     return Words({});
   }
 
   void read_banner() {
-    while (!rest_.empty()) {
-      const std::string_view line = next_line();
+    while (advance()) {
+      const std::string_view line = line_;
       if (!line.empty() && !line.starts_with('%')) break;
       const Words words(line.substr(std::min(line.find_first_not_of('%'), line.size())));
       if (!lower_case(words.first[0]).starts_with("matrixmarket")) continue;
@@ -192,7 +194,7 @@ class Reader {
     }
     // The sizes are only a claim. An entry with indices takes four bytes of the file at least.
     const size_t room =
-        is_array_ ? 0 : std::min<size_t>(stored_, rest_.size() / 4 + 1) * (is_general ? 1 : 2);
+        is_array_ ? 0 : std::min<size_t>(stored_, file_.known_bytes() / 4) * (is_general ? 1 : 2);
     triplets_.rows.reserve(room);
     triplets_.columns.reserve(room);
     triplets_.values.reserve(field_ == Field::complex ? 2 * room : room);
@@ -261,7 +263,8 @@ class Reader {
     places_.insert(key(row, column));
   }
 
-  std::string_view rest_, line_;
+  TextFile file_;
+  std::string_view line_;
   size_t line_number_ = 0;
   bool is_array_ = false;
   Field field_ = Field::real;
@@ -278,10 +281,11 @@ class Reader {
 
 SparseMatrix read_matrix_market(const std::string& path) {
   if (path.ends_with(".gz")) throw Failure("{}: the file is compressed; unpack it first", path);
-  const std::string text = read_text(path, most_mebibytes);
-  Reader reader(text);
+  Reader reader(path);
   try {
     return reader.read();
+  } catch (const FileFailure&) {
+    throw;
   } catch (const Failure& failure) {
     throw Failure("{}:{}: {}{}", path, reader.line_number(), failure.what(),
                   reader.line_is_ascii() ? "" : " (the line has a character outside ASCII)");

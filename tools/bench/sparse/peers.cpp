@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "backends/system/text.hpp"
+#include "policy/settings/paths.hpp"
 #include "tools/command/failure.hpp"
 
 namespace shunt::tools {
@@ -35,7 +36,7 @@ Contestant find_sparse_peer(std::string_view item) {
   const size_t equals = item.find('=');
   return find_suitesparse(name, equals == std::string_view::npos
                                     ? SHUNT_SYSTEM_LIBDIR
-                                    : path_in_word(trimmed(item.substr(equals + 1))));
+                                    : absolute_path(trimmed(item.substr(equals + 1))));
 }
 
 }  // namespace

@@ -24,21 +24,18 @@ struct Parts {
 };
 
 Parts parts_in(const std::vector<std::string>& lists) {
-  if (lists.empty()) return {true, true, true};
   Parts parts;
   const std::map<std::string, bool*> named{
       {"formats", &parts.formats}, {"spmv", &parts.spmv}, {"spgemm", &parts.spgemm}};
   for (const std::string& list : lists) {
-    std::vector<std::string_view> items = split_items(list, ',');
-    if (items.empty()) items.emplace_back(list);
-    for (const std::string_view item : items) {
+    for (const std::string_view item : split_items(list, ',')) {
       const auto part = named.find(lower_case(item));
       if (part == named.end())
         throw UsageError("--parts {} is not valid: it accepts formats, spmv and spgemm", in_quotes(item));
       *part->second = true;
     }
   }
-  return parts;
+  return parts.formats || parts.spmv || parts.spgemm ? parts : Parts{true, true, true};
 }
 
 struct Input {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/system/library_search.hpp"
 #include "tools/bench/protocol.hpp"
 #include "tools/bench/worker/wrong_result.hpp"
 
@@ -17,7 +18,9 @@ class Libraries {
   Libraries(bool preloaded, std::span<char*> paths) : preloaded_(preloaded), paths_(paths) {
     if (preloaded) scopes_.push_back(RTLD_DEFAULT);
     for (const char* path : paths) {
-      scopes_.push_back(dlopen(path, RTLD_LAZY | RTLD_GLOBAL));
+      const LibrarySearch search(path);
+      if (search.found() == nullptr) throw Failure("{}: {}", path, LibrarySearch::refusal);
+      scopes_.push_back(dlopen(search.found(), RTLD_LAZY | RTLD_GLOBAL));
       if (scopes_.back() == nullptr) throw Failure("{}", dlerror());
     }
   }

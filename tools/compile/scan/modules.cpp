@@ -1,10 +1,10 @@
 #include "tools/compile/scan/modules.hpp"
 
-#include <fstream>
 #include <map>
 #include <set>
 
 #include "backends/system/text.hpp"
+#include "tools/command/input.hpp"
 
 namespace shunt::tools {
 namespace {
@@ -29,15 +29,17 @@ void note_statement(std::string_view statement, Modules& modules) {
 }
 
 // A file that cannot be read has none, and gets the compiler's message later.
-Modules modules_of(const Unit& unit) {
+Modules modules_of(const Unit& unit) try {
+  constexpr size_t most_mebibytes = 256;
   Modules modules;
-  std::ifstream source(unit.path());
-  for (std::string line; std::getline(source, line);) {
-    std::string_view code = std::string_view(line).substr(0, line.find('!'));
-    if (code.starts_with("\xef\xbb\xbf")) code.remove_prefix(3);
+  TextFile source(unit.path(), most_mebibytes);
+  while (const auto line = source.next_line()) {
+    const std::string_view code = line->substr(0, line->find('!'));
     for (const std::string_view statement : split_items(code, ';')) note_statement(statement, modules);
   }
   return modules;
+} catch (const FileFailure&) {
+  return {};
 }
 
 }  // namespace

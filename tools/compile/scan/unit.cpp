@@ -166,12 +166,16 @@ Unit unit_of_file(const std::string& file, const Words& flags) {
 }
 
 std::vector<Unit> read_database(const std::string& path, const Words& more_flags) {
+  const std::string text = read_text(path, most_database_mebibytes);
   json entries;
   try {
-    entries = json::parse(read_text(path, most_database_mebibytes), nullptr, true, true);
+    require_modest_json(text);
+    entries = json::parse(text, nullptr, true, true);
   } catch (const json::exception& error) {
     const std::string_view message = error.what();
     throw Failure("{}: {:.200}", path, message.substr(message.find(' ') + 1));
+  } catch (const Failure& failure) {
+    throw Failure("{}: {}", path, failure.what());
   }
   if (!entries.is_array())
     throw Failure("{}: a compile_commands.json is a list of commands, and this is not", path);

@@ -1,13 +1,10 @@
 #include "tools/report/page/page.hpp"
 
-#include <cerrno>
-#include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "backends/system/file.hpp"
 #include "backends/system/text.hpp"
 #include "policy/record/report_table.hpp"
-#include "tools/command/failure.hpp"
+#include "tools/command/output.hpp"
 #include "tools/report/balance.hpp"
 #include "tools/report/sites/call_sites.hpp"
 
@@ -134,10 +131,7 @@ void write_page(const MergedRun& run, const std::string& path, const std::vector
   const std::string page =
       fmt::format(fmt::runtime(static_cast<const char*>(shunt_page_html)), fmt::arg("style", +shunt_page_css),
                   fmt::arg("script", +shunt_page_script), fmt::arg("data", as_script_text(page_data(run))));
-  const File file(std::fopen(path.c_str(), "we"));
-  if (!file || std::fwrite(page.data(), 1, page.size(), file.get()) != page.size() ||
-      std::fflush(file.get()) != 0)
-    throw Failure("cannot write {}: {}", path, std::strerror(errno));
+  save_as(path, writer_of(page));
 }
 
 }  // namespace shunt::tools

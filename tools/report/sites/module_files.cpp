@@ -7,12 +7,15 @@
 
 #include <filesystem>
 
+#include "tools/doctor/elf_file.hpp"
+
 namespace shunt::tools {
 
 ElfHandle open_elf(const std::string& path) {
   // Only a regular file has a size. Those in /proc, where reading can block, have one of 0.
   std::error_code error;
-  if (std::filesystem::file_size(path, error) < sizeof(Elf32_Ehdr) || error) return nullptr;
+  const uintmax_t bytes = std::filesystem::file_size(path, error);
+  if (error || bytes < sizeof(Elf32_Ehdr) || bytes > most_elf_gibibytes << 30) return nullptr;
   const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) return nullptr;
   elf_version(EV_CURRENT);

@@ -106,6 +106,14 @@ TEST_F(MatrixMarket, ReadsFilesAsPeopleSaveThem) {
   EXPECT_EQ(dense(general + "1 2 2\n1 1 0.5-100\n1 2 1e-999\n"), (Dense{{0.5e-100, 0}}));
 }
 
+TEST_F(MatrixMarket, CountsLinesAcrossTheBlocksThatItReads) {
+  for (size_t shift = 0; shift < 3; ++shift) {
+    std::string text = general + std::string(shift, ' ');
+    for (int i = 0; i < 50'000; ++i) text += "%\r\n";
+    expect_refusal(text + "1 1 1\r\n1 1 x", "50003: \"x\" is not a number");
+  }
+}
+
 TEST_F(MatrixMarket, NamesABadBannerOrBadSizes) {
   expect_refusal("", "1: expected a banner");
   expect_refusal("% a title\n2 2 1\n1 1 1\n", "2: expected a banner");
