@@ -27,7 +27,7 @@ LOOP_FRONT := shim/front/loop_api.cpp shim/front/matmul.cpp backends/machine/lau
 LIBC_ONLY_OBJECTS := $(call objects_of,shim/host/lookup.cpp shim/host/system_hosts.cpp shim/host/thread_controls.cpp \
   backends/system/loader.cpp backends/system/log.cpp $(call sources_in,shim/batch))
 $(LIBC_ONLY_OBJECTS) $(call objects_of,$(call sources_in,shim/entry) shim/dispatch/request.cpp \
-  shim/host/handlers.cpp shim/defer/region.cpp shim/defer/batches.cpp $(LOOP_FRONT) shim/front/sparse_api.cpp \
+  shim/dispatch/shelter.cpp shim/host/precautions.cpp shim/host/handlers.cpp shim/defer/region.cpp shim/defer/batches.cpp $(LOOP_FRONT) shim/front/sparse_api.cpp \
   $(addprefix shim/sparse/,call.cpp cholmod.cpp entries.cpp products.cpp mkl/old_routines.cpp)): COMPILE_FLAGS += -fno-exceptions -fasynchronous-unwind-tables
 # The entry points rely on tail calls.
 $(call objects_of,$(call sources_in,shim/entry)): COMPILE_FLAGS += -O2 -foptimize-sibling-calls -fno-sanitize=all

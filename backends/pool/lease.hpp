@@ -24,7 +24,7 @@ class PoolLease {
   const Seating& seating() const { return *seating_; }
   // Null for the caller's seat.
   Worker* worker(int seat) const;
-  // 0 in the first process. It rises in the child of a fork, where what a lease guarded may be torn.
+  // 0 in the first process. It rises after a fork or a longjmp, when what a lease guarded may be torn.
   static int generation();
 
   // Tile N is offered to the worker on seat N.

@@ -13,7 +13,9 @@
 #include "backends/machine/job.hpp"
 #include "backends/machine/load.hpp"
 #include "backends/pool/lease.hpp"
+#include "backends/pool/on_jump.hpp"
 #include "backends/pool/worker.hpp"
+#include "backends/system/allowance.hpp"
 #include "backends/system/clock.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
@@ -55,6 +57,8 @@ class Pool {
     const FloatState modes = FloatState::current().quiet();
     std::bitset<most_threads> given;
     int64_t time_ns = 0;
+    tile_ns_ = job.tile_ns;
+    const OnJump on_jump([](void* self) { static_cast<Pool*>(self)->abandon(); }, this);
     for (int i = 0; i < helpers; ++i) given[i] = offer(job, i + 1, modes, time_ns);
     job.run_tile(job.context, 0);
     for (int i = job.tiles - 2; i >= 0; --i) {
@@ -80,6 +84,18 @@ class Pool {
   }
 
  private:
+  // A signal handler is about to jump out of the job, whose tiles use the caller's stack and arrays. Some
+  // workers may wait for ever for the caller's share, so the next job gets new ones.
+  void abandon() {
+    constexpr int64_t least_patience_ns = 5'000'000'000, error_of_guesses = 100;
+    const int64_t patience_ns = std::max(least_patience_ns, tile_ns_ * error_of_guesses);
+    unnoticed([&] {
+      wait_until([&] { return std::ranges::all_of(workers_, [](auto& each) { return each->dismiss(); }); },
+                 patience_ns);
+    });
+    forget_pool();
+  }
+
   static void raise_flags_of(FloatState raised) {
     const FloatState own = FloatState::current();
     if (own.with_flags_of(raised) != own) own.with_flags_of(raised).install();
@@ -117,7 +133,7 @@ class Pool {
       while (workers_.size() < count && !exhausted_) {
         auto worker = std::make_unique<Worker>(pool_is_held);
         worker->bind(cpus_of(static_cast<int>(workers_.size()) + 1));
-        exhausted_ = !worker->start();
+        exhausted_ = !claim_memory(worker_stack_bytes + thread_heap_bytes) || !worker->start();
         if (!exhausted_) workers_.push_back(std::move(worker));
       }
     } catch (const std::exception&) {
@@ -133,7 +149,7 @@ class Pool {
     if (sched_getaffinity(getpid(), sizeof allowed, &allowed) != 0) throw std::exception();
     // A made-up machine keeps all its chiplets. The threads of those that lie outside the mask float.
     cpu_set_t seen = allowed;
-    if (std::getenv("HWLOC_SYNTHETIC") != nullptr) std::memset(&seen, 0xff, sizeof seen);
+    if (secure_getenv("HWLOC_SYNTHETIC") != nullptr) std::memset(&seen, 0xff, sizeof seen);
     if (unpaid_ns_ <= 0) chiplets_ = find_chiplets(seen);
     if (unpaid_ns_ > 0 || CPU_COUNT(&chiplets_.front().cpus) == CPU_SETSIZE)
       chiplets_ = {{allowed, CPU_COUNT(&allowed)}};
@@ -177,6 +193,7 @@ class Pool {
   std::vector<std::unique_ptr<Worker>> workers_;
   bool exhausted_ = false;
   int64_t last_sleepy_job_ns_ = 0;
+  int64_t tile_ns_ = 0;  // of the job that is running
 };
 
 namespace {

@@ -12,7 +12,6 @@
 namespace shunt {
 namespace {
 
-constexpr size_t stack_bytes = 8 << 20;
 constexpr int polls_between_clocks = 64;
 // A yield that takes this long went to a thread with real work; the host's idle workers yield straight back.
 constexpr int64_t crowded_gap_ns = 500'000;
@@ -43,7 +42,7 @@ bool Worker::start() {
   for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_attr_setstacksize(&attributes, worker_stack_bytes);
   state_ = State::idle;
   avoided_cpu_ = -1;
   const bool started = pthread_attr_setsigmask_np(&attributes, &blocked) == 0 &&
@@ -154,6 +153,13 @@ FloatState Worker::finish() {
     if (time_ns > deadline_ns && move(State::running, State::awaited)) sleep_while(State::awaited);
   }
   return float_state_;
+}
+
+bool Worker::dismiss() {
+  move(State::awaited, State::running);
+  if (move(State::offered, State::idle) || move(State::aside, State::idle)) return true;
+  const State state = state_;
+  return state != State::running && state != State::aside;
 }
 
 bool Worker::sleep_while(State state, const timespec* patience) {

@@ -18,6 +18,8 @@ inline constexpr int64_t spin_ns = 200'000;
 // A spinning worker yields this often. That costs 0.5 us on an idle core, and hands a busy one over.
 inline constexpr int64_t yield_every_ns = 20'000;
 
+inline constexpr size_t worker_stack_bytes = 8 << 20;
+
 // Only the holder of the pool calls these, but for `step_aside`. Two cache lines, since neighbours are
 // fetched in pairs.
 class alignas(128) Worker {
@@ -50,6 +52,9 @@ class alignas(128) Worker {
 
   // Waits for a tile that was started, and returns the state in which it left its flags.
   FloatState finish();
+
+  // For a job that the caller has left midway. False while the worker may still touch its data.
+  bool dismiss();
 
   // For its own thread, in a tile that has nothing to do just now: yields, or sleeps while `word` holds
   // `value`. The caller does not wait for it meanwhile. False if the job is over, and then the tile must

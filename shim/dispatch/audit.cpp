@@ -3,6 +3,7 @@
 #include <random>
 
 #include "backends/plan_name.hpp"
+#include "backends/system/allowance.hpp"
 #include "backends/system/clock.hpp"
 #include "policy/verify/rehearsal.hpp"
 #include "shim/dispatch/books.hpp"
@@ -13,12 +14,15 @@
 namespace shunt {
 
 struct Audit {
+  RequiredMemory claim;
   const Plan* plan;
   const Call* call;
   std::unique_ptr<Rehearsal> rehearsal;
 };
 
 namespace {
+
+constexpr double copies_of_operands = 5;
 
 void judge(const Audit& audit) {
   const std::optional<double> difference = audit.rehearsal->correct();
@@ -54,7 +58,8 @@ Audit* begin_audit(ThreadState& thread, const Slot& slot, const Request& request
       void* function = fortran_function(binding, request.symbol, *request.call->routine);
       if (function != nullptr || is_of_loop(request.symbol))
         audit =
-            new Audit{plan, request.call, Rehearsal::of(*request.call, function, modes, slot.host->is_wide)};
+            new Audit{RequiredMemory(static_cast<size_t>(copies_of_operands * bytes_of(*request.call))), plan,
+                      request.call, Rehearsal::of(*request.call, function, modes, slot.host->is_wide)};
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // Without memory for the copies, the call goes unchecked.
     }

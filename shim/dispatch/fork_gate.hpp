@@ -3,6 +3,7 @@
 #pragma once
 
 #include "shim/dispatch/frame.hpp"
+#include "shim/dispatch/shelter.hpp"
 
 namespace shunt {
 
@@ -21,9 +22,9 @@ void with_others_held(void (*work)());
 
 void wait_for_fork(ThreadState& thread) noexcept;
 
-// Holds up an outermost call while a fork is under way.
+// Holds up a call while a fork is under way. LAPACK holds no lock when it makes one, but a BLAS may.
 inline void pass_fork_gate(ThreadState& thread, const Frame& frame) {
-  if ((frame.in_context({}).tag & (tag::forking | tag::nested)) == tag::forking) wait_for_fork(thread);
+  if ((frame.in_context({}).tag & (tag::forking | tag::inside_blas)) == tag::forking) wait_for_fork(thread);
 }
 
 // Bookkeeping that is not part of a recorded call.
@@ -32,8 +33,10 @@ void between_forks(Work work) {
   ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
   if (thread == nullptr) return unnoticed(work);
   const Frame frame(*thread, nullptr, Inside::forwarded);
-  pass_fork_gate(*thread, frame);
-  unnoticed(work);
+  in_shelter(*thread, blas_stack_bytes, [&] {
+    pass_fork_gate(*thread, frame);
+    unnoticed(work);
+  });
 }
 
 }  // namespace shunt

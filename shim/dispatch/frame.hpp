@@ -34,6 +34,17 @@ class Frame {
     // A fork must either see this frame, or be seen by it.
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
+  // Stands for `other` on another stack, from where that cannot be seen.
+  enum Continuing { continuing };
+  Frame(Continuing /*unused*/, const Frame& other)
+      : thread_(other.thread_),
+        outer_(&other),
+        origin_(other.origin_),
+        routine_(other.routine_),
+        tag_(other.inner_tag_),
+        inner_tag_(other.inner_tag_) {
+    thread_.innermost.store(this, std::memory_order_relaxed);
+  }
   Frame(const Frame&) = delete;
   [[gnu::always_inline]] ~Frame() {
     thread_.context = tag_;

@@ -8,6 +8,7 @@
 #include "shim/dispatch/fork_gate.hpp"
 #include "shim/dispatch/steering.hpp"
 #include "shim/engine/runtime.hpp"
+#include "shim/host/precautions.hpp"
 
 namespace shunt {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 // False if the plan declined.
 bool complete(ThreadState& thread, Slot& slot, const Request& request, Forward forward) {
   if (slot.plan != &host_plan) {
-    if (run_plan(thread, *slot.plan, *request.call, slot.memo)) {
+    if (has_room_for_plans(thread) && slot.plan->run(*slot.plan, *request.call, slot.memo)) {
       slot.count();
       return true;
     }
@@ -23,8 +24,33 @@ bool complete(ThreadState& thread, Slot& slot, const Request& request, Forward f
   }
   // Calls inside the host may give the slot to another shape.
   slot.count();
-  forward.call(forward.closure, slot.host_function);
+  with_precautions(slot.host, request.symbol,
+                   [&, function = slot.host_function] { forward.call(forward.closure, function); });
   return false;
+}
+
+bool serve_in_shelter(ThreadState& thread, const Frame& frame, const Request& request, Forward forward) {
+  pass_fork_gate(thread, frame);
+  SlotKey key = frame.in_context(request.key);
+  // No slot has that bit, so every call comes here during a fork.
+  key.tag &= ~tag::forking;
+
+  Slot* slot = thread.find(key);
+  Sampling sampling{.parent = frame.parent()};
+  if (slot == nullptr || !is_routine_call(*slot, request))
+    slot = &steer(thread, slot, key, request, sampling);
+
+  const Host* host = slot->host;
+  thread.host_in_use.store(host, std::memory_order_relaxed);
+  const bool is_checked = host != nullptr && (key.tag & tag::inside_blas) == 0;
+  if (request.bad.position != 0 && is_checked && tell_handler(request.symbol, request.bad, frame.origin()))
+    return false;
+  Audit* audit = runtime->verifies() ? begin_audit(thread, *slot, request) : nullptr;
+  const int64_t start_ns = sampling.plan != nullptr ? now_ns() : 0;
+  const bool planned = complete(thread, *slot, request, forward);
+  if (sampling.plan != nullptr) note_time(thread, key, request, sampling, now_ns() - start_ns);
+  if (audit != nullptr) with_precautions(host, request.symbol, [&] { end_audit(thread, audit, planned); });
+  return planned;
 }
 
 }  // namespace
@@ -32,33 +58,18 @@ bool complete(ThreadState& thread, Slot& slot, const Request& request, Forward f
 bool serve(const Request& request, Forward forward) {
   ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
   if (thread == nullptr) {
-    void* function = nullptr;
-    unnoticed([&] { function = bind(request.key.site, request.symbol).function; });
-    forward.call(forward.closure, function);
+    Binding binding{};
+    unnoticed([&] { binding = bind(request.key.site, request.symbol); });
+    with_precautions(binding.host, request.symbol, [&] { forward.call(forward.closure, binding.function); });
     return false;
   }
   if (is_deferring(*thread) && !goes_first(*thread, request))
     return serve_in_region(*thread, request, forward);
 
   const Frame frame(*thread, request.key.site, request.symbol.inside, request.symbol.routine);
-  pass_fork_gate(*thread, frame);
-  SlotKey key = frame.in_context(request.key);
-  // No slot has that bit, so every call comes here during a fork.
-  key.tag &= ~tag::forking;
-
-  Slot* slot = thread->find(key);
-  Sampling sampling{.parent = frame.parent()};
-  if (slot == nullptr || !is_routine_call(*slot, request))
-    slot = &steer(*thread, slot, key, request, sampling);
-
-  const bool is_checked = slot->host != nullptr && (key.tag & tag::inside_blas) == 0;
-  if (request.bad.position != 0 && is_checked && tell_handler(request.symbol, request.bad, frame.origin()))
-    return false;
-  Audit* audit = runtime->verifies() ? begin_audit(*thread, *slot, request) : nullptr;
-  const int64_t start_ns = sampling.plan != nullptr ? now_ns() : 0;
-  const bool planned = complete(*thread, *slot, request, forward);
-  if (sampling.plan != nullptr) note_time(*thread, key, request, sampling, now_ns() - start_ns);
-  if (audit != nullptr) end_audit(*thread, audit, planned);
+  bool planned = false;
+  in_shelter(*thread, request.symbol.inside == Inside::forwarded ? blas_stack_bytes : lapack_stack_bytes,
+             [&] { planned = serve_in_shelter(*thread, frame, request, forward); });
   return planned;
 }
 

@@ -10,6 +10,7 @@
 #include "shim/dispatch/midway.hpp"
 #include "shim/dispatch/sites.hpp"
 #include "shim/engine/runtime.hpp"
+#include "shim/host/precautions.hpp"
 #include "shim/report/publisher.hpp"
 
 namespace shunt {
@@ -50,7 +51,9 @@ bool can_have_plan(const Slot& slot, const Request& request) {
 }
 
 Situation situation_of(const Slot& slot, const Request& request) {
-  return runtime->situation(*slot.host, *request.call->routine, (slot.key.tag & tag::settled) != 0);
+  Situation now = runtime->situation(*slot.host, *request.call->routine, (slot.key.tag & tag::settled) != 0);
+  if (would_run_alone(*slot.host)) now.host_threads = 1;
+  return now;
 }
 
 bool learns(const Decision* decision) { return decision != nullptr && decision->learns(); }
@@ -62,16 +65,24 @@ void set_plan(Slot& slot, const Plan* plan) {
   slot.repeat = {};
 }
 
-// The next `calls` calls go untimed. Short ones take the quick path too, unless they need a larger stack. For
+// A host's level 1 takes little stack.
+bool needs_shelter(const Slot& slot, const Request& request) {
+  const bool is_small = (slot.key.tag & tag::small_stack) != 0;
+  if (slot.plan != &host_plan) return is_small;
+  const size_t id = request.symbol.id;
+  return (is_small && (id >= first_forwarded_id || routines[id / 2].operation->level != Level::blas1)) ||
+         (slot.host != nullptr && !needs_no_precautions(*slot.host, request.symbol, request.shape));
+}
+
+// The next `calls` calls go untimed. Short ones take the quick path too, unless they need the shelter. For
 // the others, the slow path's look at the thread count that the program has set costs nothing that shows.
 void schedule(Slot& slot, const Request& request, uint64_t calls) {
   slot.untimed_until = calls == never ? never : slot.calls + calls;
   const bool bits_follow_threads =
       slot.decision != nullptr && !learns(slot.decision) && !slot.decision->holds_for_any_threads();
-  const bool watched =
-      slot.plan->threads > 1 || bits_follow_threads ||
-      (slot.plan != &host_plan && ((slot.key.tag & tag::small_stack) != 0 || runtime->verifies())) ||
-      (request.call != nullptr && !is_short(*request.call));
+  const bool watched = slot.plan->threads > 1 || bits_follow_threads ||
+                       (slot.plan != &host_plan && runtime->verifies()) ||
+                       (request.call != nullptr && !is_short(*request.call)) || needs_shelter(slot, request);
   slot.quick_until = watched ? 0 : slot.untimed_until;
 }
 

@@ -1,12 +1,14 @@
 #include "shim/dispatch/thread_state.hpp"
 
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "backends/machine/cpu.hpp"
 #include "shim/defer/region.hpp"
-#include "shim/dispatch/spare_stack.hpp"
+#include "shim/dispatch/shelter.hpp"
 
 namespace shunt {
 namespace {
@@ -14,10 +16,6 @@ namespace {
 // 192 KB for each of the first threads, and 24 KB for the rest. Pages are touched only as they are used.
 constexpr size_t many_slots = 1024, few_slots = 128;
 constexpr int threads_with_many_slots = 16;
-
-// MKL's dgetrf overflows 128 KB, and a host that would not is no help to a backend.
-constexpr size_t small_stack_bytes = 512 << 10;
-constexpr size_t spare_stack_bytes = 4 << 20;
 
 char* map_memory(size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
@@ -29,23 +27,34 @@ ThreadState* new_state() {
   const size_t count = made++ < threads_with_many_slots ? many_slots : few_slots;
   // A slot of zeros matches no key, and has no calls.
   auto* slots = reinterpret_cast<Slot*>(map_memory(count * sizeof(Slot)));
-  return slots != nullptr ? thread_states.add(std::span(slots, count)) : nullptr;
+  ThreadState* state = slots != nullptr ? thread_states.add(std::span(slots, count)) : nullptr;
+  if (slots != nullptr && state == nullptr) munmap(slots, count * sizeof(Slot));
+  return state;
 }
 
-bool has_small_stack() {
-  // For the main thread, the question would read /proc.
+// For the main thread, pthread_getattr_np would read /proc. The program's name lies at the top of its stack.
+void find_stack(ThreadState& thread) {
+  constexpr size_t unlimited_bytes = 1 << 30;
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  thread.stack_bytes = std::min<size_t>(limit.rlim_cur, unlimited_bytes);
+  thread.stack_end = getauxval(AT_EXECFN) - thread.stack_bytes;
   pthread_attr_t attributes;
-  if (gettid() == getpid() || pthread_getattr_np(pthread_self(), &attributes) != 0) return false;
-  size_t bytes = 0;
-  pthread_attr_getstacksize(&attributes, &bytes);
+  if ((thread.id == getpid() && here - thread.stack_end <= thread.stack_bytes) ||
+      pthread_getattr_np(pthread_self(), &attributes) != 0)
+    return;
+  void* end = nullptr;
+  pthread_attr_getstack(&attributes, &end, &thread.stack_bytes);
   pthread_attr_destroy(&attributes);
-  return bytes <= small_stack_bytes;
+  thread.stack_end = reinterpret_cast<uintptr_t>(end);
 }
 
 void release(void* state) {
   close_regions(*static_cast<ThreadState*>(state));
   this_thread = nullptr;
   static_cast<ThreadState*>(state)->innermost = nullptr;
+  static_cast<ThreadState*>(state)->in_plan = false;
   static_cast<ThreadState*>(state)->in_use = false;
 }
 
@@ -63,28 +72,27 @@ ThreadState* adopt_this_thread() noexcept {
         thread_states.find([](ThreadState& each) { return !each.in_use && !each.in_use.exchange(true); });
     if (state == nullptr) state = new_state();
     if (state == nullptr) return;
-    state->context = state->tag = has_small_stack() ? tag::small_stack : 0;
+    identify(*state);
+    find_stack(*state);
+    state->context = state->tag = state->stack_bytes <= blas_stack_bytes ? tag::small_stack : 0;
     if (has_exit_key) pthread_setspecific(exit_key, state);
     this_thread = state;
   });
   return this_thread;
 }
 
-char* spare_stack_of(ThreadState& thread) noexcept {
-  if (thread.spare_stack_top == nullptr) {
-    unnoticed([&] {
-      char* stack = map_memory(spare_stack_bytes);
-      if (stack != nullptr && mprotect(stack, getpagesize(), PROT_NONE) == 0)
-        thread.spare_stack_top = stack + spare_stack_bytes;
-    });
-  }
-  return thread.spare_stack_top;
+void identify(ThreadState& thread) noexcept {
+  clockid_t clock = 0;
+  pthread_getcpuclockid(pthread_self(), &clock);
+  thread.cpu_clock = clock;
+  thread.id = gettid();
 }
 
 bool run_plan(ThreadState& thread, const Plan& plan, const Call& call, Memo& memo) noexcept {
-  if ((thread.tag & tag::small_stack) == 0) return plan.run(plan, call, memo);
-  char* top = spare_stack_of(thread);
-  return top != nullptr && shunt_run_on_stack(&plan, &call, &memo, reinterpret_cast<void*>(plan.run), top);
+  bool is_done = false;
+  in_shelter(thread, blas_stack_bytes,
+             [&] { is_done = has_room_for_plans(thread) && plan.run(plan, call, memo); });
+  return is_done;
 }
 
 }  // namespace shunt

@@ -1,6 +1,7 @@
 // What Shunt keeps for a thread that has made a call.
 #pragma once
 
+#include <ctime>
 #include <span>
 
 #include "backends/system/growing_list.hpp"
@@ -48,7 +49,6 @@ struct alignas(64) ThreadState {
   uint64_t context = 0;  // `tag`, and what the innermost frame adds
   Slot* repeating = nullptr;
   Naming naming = Naming::plain;  // of the call that the adaptor is handing to Entry::search
-  char* spare_stack_top = nullptr;
   Desk* desk = nullptr;
   int open_regions = 0;
   int suspended_regions = 0;  // around a call that is not queued; for good, if its error handler jumps
@@ -56,6 +56,17 @@ struct alignas(64) ThreadState {
   // For the report.
   std::atomic<int64_t> own_ns{0};
   double booked_ns = 0;  // of calls that are not nested; under the bookkeeping mutex
+  // For the shelter. The thread's own stack grows down to `stack_end`.
+  uintptr_t stack_end = 0;
+  size_t stack_bytes = 0;
+  char* spare_stack_top = nullptr;
+  bool uses_spare_stack = false;
+  // For a thread that waits for this one.
+  std::atomic<const Host*> host_in_use{nullptr};  // of a call on the slow path
+  std::atomic<bool> is_parked{false};             // at the fork gate
+  std::atomic<int> id{0};
+  std::atomic<clockid_t> cpu_clock{0};
+  std::atomic<int64_t> marked_ns{0};
   alignas(64) std::atomic<bool> runs_ahead{false};  // a worker is inside the calls of its queue
 };
 
@@ -69,8 +80,15 @@ void prepare_thread_states();
 // Sets `this_thread`, unless memory has run out.
 ThreadState* adopt_this_thread() noexcept;
 
-// Runs a plan, on a stack of Shunt's if the thread's own is small. False if it declined, or there is no
-// memory.
+// Notes the calling thread's id and clock, which a fork changes.
+void identify(ThreadState& thread) noexcept;
+
+// Inside the shelter: false if the stack is small, and there was no memory for another.
+inline bool has_room_for_plans(const ThreadState& thread) {
+  return (thread.tag & tag::small_stack) == 0 || thread.uses_spare_stack;
+}
+
+// Runs a plan in the shelter, inside a frame. False if it declined, or has no room.
 bool run_plan(ThreadState& thread, const Plan& plan, const Call& call, Memo& memo) noexcept;
 
 }  // namespace shunt

@@ -14,6 +14,7 @@
 #include "shim/entry/numbered.hpp"
 #include "shim/entry/wide_stages.hpp"
 #include "shim/entry/widths.hpp"
+#include "shim/host/precautions.hpp"
 #include "shim/sparse/routines.hpp"
 
 namespace shunt {
@@ -21,6 +22,8 @@ namespace shunt {
 // Up to this order OpenBLAS finds the same eigenvalues, bit for bit, with and without vectors. Shunt's
 // plans would not, since the order of their sums depends on the operands' sizes.
 constexpr int64_t largest_kept_order = 128;
+
+constexpr int64_t least_long_side = 64;
 
 // generate.cpp
 extern "C" {
@@ -33,8 +36,8 @@ void forward_routine(Passed& passed, size_t id, Naming naming) {
   const auto size = [&](uint8_t position) -> int64_t {
     return position != ForwardedRoutine::absent ? integer_at(passed.word(position), wide) : 0;
   };
-  const bool is_kept = routine.inside == Inside::settled && size(routine.n) <= largest_kept_order;
-  const Inside inside = is_kept ? Inside::kept : routine.inside;
+  const bool is_past_keeping = routine.inside == Inside::kept && size(routine.n) > largest_kept_order;
+  const Inside inside = is_past_keeping ? Inside::settled : routine.inside;
   SlotKey key{passed.site, uint64_t{routine.id} << 32};
   // The host answers a workspace query, in a slot of its own. So it does a stage whose integers are too
   // large.
@@ -59,7 +62,11 @@ void forward_routine(Passed& passed, size_t id, Naming naming) {
   // Hidden lengths that a C caller left out are copied too: the host would have read the same words.
   const auto to_host = [&](void* function) { call_with(function, passed, routine.words); };
 
-  if (ThreadState* thread = this_thread; thread != nullptr && !plannable) [[likely]] {
+  // A slot holds all sizes, and only small calls can do without the shelter and the host's precautions.
+  const bool is_plain = !plannable &&
+                        (size(routine.m) | size(routine.n) | size(routine.k)) < least_long_side &&
+                        has_default_modes();
+  if (ThreadState* thread = this_thread; thread != nullptr && is_plain) [[likely]] {
     const Frame frame(*thread, key.site, inside, routine.name.data());
     if (Slot* slot = thread->find(frame.in_context(key)); slot != nullptr && slot->is_quick()) [[likely]] {
       slot->count();

@@ -2,6 +2,7 @@
 #include <cxxabi.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/single_threaded.h>
 
 #include <array>
 #include <atomic>
@@ -11,6 +12,7 @@
 #include "backends/system/clock.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
+#include "backends/system/uncancelled.hpp"
 #include "backends/system/watchers.hpp"
 #include "shim/batch/batch.hpp"
 #include "shim/engine/engine.hpp"
@@ -39,7 +41,8 @@ bool private_path(const char* name, char* path, size_t capacity) {
   return path_beside(reinterpret_cast<void*>(look_up), relative.data(), path, capacity);
 }
 
-constexpr Front front{SHUNT_IS_DROP_IN, look_up, private_path};
+std::atomic<bool> has_lost_threads{false}, had_threads_at_fork{false};
+constexpr Front front{SHUNT_IS_DROP_IN, look_up, private_path, &has_lost_threads};
 
 std::atomic<const Engine*> attached{nullptr};
 int64_t loaded_ns = 0;
@@ -72,6 +75,7 @@ std::atomic<int> forks{0}, openers{0};
 // Takes no lock, since a constructor may call: threads that come at once each open the same engine.
 const Engine* open_engine() {
   if (attached != nullptr || shunt_engine_is_missing) return attached;
+  const Uncancelled uncancelled;
   const auto enter = [] { return ++openers, forks == 0 || (--openers, false); };
   if (!wait_until(enter, patience_ns)) ++openers;
   attach();
@@ -80,7 +84,9 @@ const Engine* open_engine() {
 }
 
 void before_fork() {
+  const Uncancelled uncancelled;
   ++forks;
+  had_threads_at_fork = __libc_single_threaded == 0;
   wait_until([] { return openers == 0; }, patience_ns);
   engine_at_fork = attached;
   if (engine_at_fork != nullptr) engine_at_fork->before_fork();
@@ -92,6 +98,7 @@ void in_parent() {
 }
 
 void in_child() {
+  if (had_threads_at_fork) has_lost_threads = true;
   if (engine_at_fork != nullptr) engine_at_fork->in_child();
   forks = openers = 0;
 }
@@ -124,6 +131,7 @@ const Engine* engine() {
 // For stubs.inc.
 extern "C" void* shunt_bind(std::atomic<void*>* target, const char* name, const void* site) {
   void* function = nullptr;
+  const Uncancelled uncancelled;
   unnoticed([&] {
     if (const Engine* opened = open_engine()) {
       *target = function = opened->target(name, site);

@@ -1,6 +1,7 @@
 #include "shim/host/binding.hpp"
 
 #include <array>
+#include <cstring>
 #include <functional>
 #include <string_view>
 
@@ -15,7 +16,9 @@
 #include "shim/dispatch/fork_gate.hpp"
 #include "shim/host/lookup.hpp"
 #include "shim/host/loop_host.hpp"
+#include "shim/host/precautions.hpp"
 #include "shim/host/thread_controls.hpp"
+#include "shim/host/wide_stand_in.hpp"
 
 namespace shunt {
 namespace {
@@ -67,8 +70,16 @@ Host describe(const SymbolLookup& find) {
   return host;
 }
 
+// OpenBLAS's destructor frees the buffers of calls that are still running at the exit, and waits for threads
+// that an unfinished call has left waiting. A library that merely has it inside may need its own.
+void spare_from_destruction(const SymbolLookup& find) {
+  link_map* library = object_at(find("openblas_get_config"));
+  if (library == nullptr || std::strstr(basename(library->l_name), "openblas") == nullptr) return;
+  cancel_destructors(library);
+}
+
 // `naming` is `plain` for either width. Null without memory.
-const KnownHost* host_of(const link_map* object, Naming naming) {
+const KnownHost* host_of(const link_map* object, Naming naming) try {
   const KnownHost* known =
       hosts.find([&](const KnownHost& each) { return each.object == object && each.naming == naming; });
   if (known != nullptr) return known;
@@ -86,14 +97,18 @@ const KnownHost* host_of(const link_map* object, Naming naming) {
   Host host = describe(find);
   host.build = build_id_of(object->l_name);
   host.is_wide = width == IntegerWidth::bits64;
+  host.precautions = precautions_for(host, find);
   known = hosts.add(KnownHost{object, naming, width, host});
   book_host(object->l_name, find);
   guard_forks();
+  spare_from_destruction(find);
   log(LogLevel::info, "host %s%s", object->l_name,
       width == IntegerWidth::unknown ? " is only forwarded to: the width of its integers is not known"
       : host.is_wide                 ? ", with 64-bit integers"
                                      : "");
   return known;
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
 const Host* loop_host(const link_map* caller) {
@@ -115,12 +130,17 @@ KnownBinding resolve(const link_map* caller, const Symbol& symbol) {
   if (known != nullptr) return *known;
 
   void* function = find_loaded_host(symbol.name().data(), caller);
-  // A weak reference finds a renamed routine in the preload alone. The system's plain one stands in, if it is
-  // known which arguments are integers.
+  // A weak reference finds a renamed routine in the preload alone. The system's plain one stands in: a 32-bit
+  // one, if it is known which arguments are integers.
   Symbol served = symbol;
   if (!is_renamed(symbol.naming) ||
       (function == nullptr && (!is_wide(symbol.naming) || symbol.id < first_forwarded_id)))
     served.naming = Naming::plain;
+  if (function == nullptr && is_renamed(served.naming)) {
+    const Binding binding = wide_stand_in(Symbol{symbol.routine, symbol.id}.name().data());
+    const KnownBinding found{caller, name_hash, symbol.id, symbol.naming, binding, {true, false, false}};
+    if (binding.function != nullptr) return list.add(found), found;
+  }
   if (function == nullptr) function = find_host_of_drop_in(served.name().data());
   KnownBinding found{caller, name_hash, symbol.id, symbol.naming, {function, nullptr}, {}};
   found.convention.is_wide = is_wide(symbol.naming);
@@ -158,7 +178,7 @@ std::array<std::atomic<uint64_t>, 1024> conventions;
 
 int threads_asked_of(const Host& host) {
   // BLIS 0.9 answers -1 until it is given a count.
-  int count = host.get_threads != nullptr ? host.get_threads() : 0;
+  int count = host.get_threads != nullptr ? programs_count(host) : 0;
   if (count <= 0) count = threads_set_on_drop_in();
   return count > 0 ? count : host.asked_threads;
 }

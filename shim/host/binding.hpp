@@ -6,6 +6,8 @@
 
 namespace shunt {
 
+struct Precautions;
+
 struct Host {
   Vendor vendor = Vendor::other;
   uint32_t build = 0;
@@ -13,6 +15,7 @@ struct Host {
   int asked_threads = 0;           // otherwise what its environment asks for, or 0
   bool is_serial = false;
   bool is_wide = false;  // its integers have 64 bits
+  Precautions* precautions = nullptr;
 };
 
 // As of now, or 0 if the program has asked for no count.

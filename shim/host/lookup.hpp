@@ -4,6 +4,7 @@
 
 #include <link.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,6 +15,7 @@ struct Front {
   bool is_drop_in;
   void* (*look_up)(void* handle, const char* name);  // dlsym, as the front sees the process
   bool (*private_path)(const char* name, char* path, size_t capacity);
+  const std::atomic<bool>* has_lost_threads;  // the process is a fork of one that had several
 };
 
 // Before any of the following. The front lasts as long as the process.

@@ -41,7 +41,7 @@ bool is_given(const char* function, const void* pointer, const char* name) {
 
 void freeze(const SparseCall& call, const shunt_matrix& matrix) {
   const std::optional<sparse::Terms> terms = terms_of(call.routine, call.host);
-  if (terms && matrix.planned) with_enough_stack(call, [&] { matrix.planned->freeze(*terms); });
+  if (terms && matrix.planned) with_enough_stack([&] { matrix.planned->freeze(*terms); });
 }
 
 shunt_status create(Site site, const shunt_csr* arrays, shunt_matrix** matrix) {

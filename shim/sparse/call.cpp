@@ -3,7 +3,7 @@
 #include "backends/system/log.hpp"
 #include "shim/defer/region.hpp"
 #include "shim/dispatch/fork_gate.hpp"
-#include "shim/dispatch/spare_stack.hpp"
+#include "shim/host/precautions.hpp"
 
 namespace shunt {
 
@@ -11,7 +11,9 @@ Returned enter_sparse(SparseCall& call, const void* site, const SparseSymbol* sy
                       sparse::Callback<Returned(const SparseCall&)> serve) {
   const auto bind_and_serve = [&] {
     call.host = symbol != nullptr ? bind_sparse(site, *symbol) : no_sparse_host(site);
-    return serve(call);
+    Returned returned{};
+    with_precautions(&call.host.threading, {call.routine.name.data(), 0}, [&] { returned = serve(call); });
+    return returned;
   };
   ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
   if (thread == nullptr) return bind_and_serve();
@@ -26,21 +28,8 @@ Returned enter_sparse(SparseCall& call, const void* site, const SparseSymbol* sy
   return outside_regions(*thread, in_frame);
 }
 
-void with_enough_stack(const SparseCall& call, sparse::Callback<void()> work) {
-  ThreadState* thread = this_thread;
-  // A call from inside the host may be on that stack already.
-  const bool needs_room = thread != nullptr && (thread->tag & tag::small_stack) != 0 && !call.is_hosts_own;
-  char* top = needs_room ? spare_stack_of(*thread) : nullptr;
-  if (top == nullptr) [[likely]]
-    return work();
-  // Inner calls see only a frame on their own stack.
-  const auto in_frame = +[](const sparse::Callback<void()>* work) {
-    const Frame frame(*this_thread, nullptr, Inside::forwarded);
-    return (*work)(), true;
-  };
-  const Frame* innermost = thread->innermost;
-  shunt_run_on_stack(&work, nullptr, nullptr, reinterpret_cast<void*>(in_frame), top);
-  thread->innermost = innermost;
+void with_enough_stack(sparse::Callback<void()> work) {
+  this_thread != nullptr ? in_shelter(*this_thread, blas_stack_bytes, work) : work();
 }
 
 void complain_of_no_host(const SparseCall& call) {

@@ -39,7 +39,7 @@ Returned enter_sparse(SparseCall& call, const void* site, const SparseSymbol* sy
                       sparse::Callback<Returned(const SparseCall&)> serve);
 
 // Runs a call's plans or conversions, on a stack of Shunt's if the thread's own is small.
-void with_enough_stack(const SparseCall& call, sparse::Callback<void()> work);
+void with_enough_stack(sparse::Callback<void()> work);
 
 Returned serve_mkl(const SparseCall& call);
 Returned serve_old_mkl(const SparseCall& call);

@@ -6,7 +6,9 @@
 #include "backends/system/growing_list.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
+#include "backends/system/uncancelled.hpp"
 #include "shim/host/lookup.hpp"
+#include "shim/host/precautions.hpp"
 
 namespace shunt {
 namespace {
@@ -42,6 +44,9 @@ void describe(SparseHost& host, const SparseSymbol& symbol, const link_map* call
   if (host.library == nullptr) return;
   host.wide = host.library->wide;
   host.threading.get_threads = host.library->get_threads;
+  if (host.threading.get_threads == nullptr) return;
+  host.threading.precautions =
+      precautions_for({.vendor = Vendor::mkl, .get_threads = host.library->get_threads}, find);
 }
 
 SparseHost host_of(const void* site, const SparseSymbol* symbol) {
@@ -51,6 +56,7 @@ SparseHost host_of(const void* site, const SparseSymbol* symbol) {
   if (known != nullptr) [[likely]]
     return known->host;
   SparseHost host;
+  const Uncancelled uncancelled;
   unnoticed([&] {
     const link_map* caller = object_at(site);
     host.threading.asked_threads = threads_asked_by_environment();

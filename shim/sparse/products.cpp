@@ -199,7 +199,7 @@ std::optional<Returned> multiply_vectors(const SparseCall& call, const SparseOpe
     plan = call.has_host() ? &host_plan : sparse::plain_plan();
     sparse::multiply_by(plan, rows, stored, by_host);
   } else {
-    with_enough_stack(call, [&] {
+    with_enough_stack([&] {
       plan = matrix.handle != nullptr
                  ? matrix.handle->multiply(stored, *terms, by_host, booking.account())
                  : runtime->sparse_planner().multiply(*rows, stored, *terms, by_host, booking.account());
@@ -225,9 +225,8 @@ void* multiply_matrices(const SparseCall& call, const SparseOperand& left, const
   const auto by_host = [&] { result = maker.by_host(); };
   const Plan* plan = &host_plan;
   if (terms) {
-    with_enough_stack(call, [&] {
-      plan = runtime->sparse_planner().multiply(product, *terms, by_host, booking.account());
-    });
+    with_enough_stack(
+        [&] { plan = runtime->sparse_planner().multiply(product, *terms, by_host, booking.account()); });
   } else if (call.has_host()) {
     by_host();
   } else {

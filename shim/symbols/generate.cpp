@@ -35,8 +35,10 @@ std::vector<Words> read_list(const std::string& path) {
 
 ForwardedRoutine describe(std::string pattern, const std::string& name, size_t id) {
   constexpr uint8_t absent = ForwardedRoutine::absent;
-  const bool settled = pattern.starts_with('=');
-  pattern.erase(0, settled ? 1 : 0);
+  const Inside inside = pattern.starts_with('=')   ? Inside::kept
+                        : pattern.starts_with('~') ? Inside::settled
+                                                   : Inside::planned;
+  pattern.erase(0, inside != Inside::planned ? 1 : 0);
   const auto* stage = std::ranges::find(stages, name, &Routine::name);
   ForwardedRoutine routine{
       .id = static_cast<uint16_t>(id),
@@ -47,7 +49,7 @@ ForwardedRoutine describe(std::string pattern, const std::string& name, size_t i
       .k = absent,
       .lwork = absent,
       .stage = stage != stages.end() ? static_cast<uint8_t>(stage - stages.begin()) : absent,
-      .inside = settled ? Inside::settled : Inside::planned,
+      .inside = inside,
       .name = {}};
   if (name.size() >= routine.name.size() || id >= loop_symbol_id)
     throw std::runtime_error("no room for " + name);

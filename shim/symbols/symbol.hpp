@@ -51,7 +51,9 @@ constexpr Symbol symbol_of(const Routine& routine, Abi abi, Naming naming = Nami
   return {.routine = routine.name.data(),
           .id = static_cast<uint16_t>(2 * routine.index + static_cast<int>(abi)),
           .abi = abi,
-          .inside = routine.operation->level == Level::lapack ? Inside::planned : Inside::forwarded,
+          .inside = routine.operation->level != Level::lapack        ? Inside::forwarded
+                    : routine.operation->freedom == Freedom::settled ? Inside::settled
+                                                                     : Inside::planned,
           .sub = abi == Abi::cblas && is_complex_dot(routine),
           .naming = naming};
 }

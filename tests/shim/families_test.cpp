@@ -102,7 +102,8 @@ TEST(Wheels, DlsymIsNotMisledAndAWeakReferenceWorks) {
   for (const char* policy : {"host", "reference"}) {
     const Recorded run =
         record(Way::preloaded, {.argv = steps("optional_blas"), .env = {{"SHUNT_POLICY", policy}}});
-    EXPECT_EQ(run.report.calls({.backend = policy, .nested = false}), 12) << run.report;
+    EXPECT_EQ(run.report.calls({.nested = false}), 15) << run.report;
+    EXPECT_GE(run.report.calls({.backend = policy, .nested = false}), 12) << run.report;
   }
 }
 

@@ -36,7 +36,7 @@ TEST_P(Callers, MayHaveSmallStacks) {
   EXPECT_EQ(run.report.calls({.routine = "dgetrf", .nested = false}), 1) << run.report;
 }
 
-TEST_P(Callers, KeepTheirAffinityErrnoAndFloatingPointState) { call("thread-state"); }
+TEST_P(Callers, KeepTheirAffinityErrnoAndFloatingPointState) { call("thread-state 200000"); }
 
 class SharedPool : public Callers {};
 INSTANTIATE_EACH_POLICY(SharedPool, "auto", "native", "openblas", "blis", "mkl");

@@ -1,5 +1,5 @@
-// shunt_run_on_stack(first, second, third, function, stack_top), for AArch64: calls function(first, second,
-// third) on another stack.
+// shunt_run_on_stack(argument, function, stack_top), for AArch64: calls function(argument) on another stack,
+// or on this one if stack_top is null. An unwinder that passes calls shunt_on_unwind.
   .text
   .balign 4
   .globl shunt_run_on_stack
@@ -7,14 +7,17 @@
   .type shunt_run_on_stack, %function
 shunt_run_on_stack:
   .cfi_startproc
+  .cfi_personality 0x1b, shunt_on_unwind
   stp x29, x30, [sp, -16]!
   .cfi_def_cfa_offset 16
   .cfi_offset x29, -16
   .cfi_offset x30, -8
   mov x29, sp
   .cfi_def_cfa_register x29
-  mov sp, x4
-  blr x3
+  cbz x2, 1f
+  mov sp, x2
+1:
+  blr x1
   mov sp, x29
   ldp x29, x30, [sp], 16
   .cfi_def_cfa sp, 0

@@ -5,6 +5,7 @@
 
 #include "backends/routine/scalars.hpp"
 #include "backends/system/growing_list.hpp"
+#include "policy/sparse/options.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/sparse/quietly.hpp"
 
@@ -66,7 +67,7 @@ MklMatrix::MklMatrix(const sparse::Source& source, MklFormat format, sparse::Own
 
 void MklMatrix::read_from(const sparse::Source& source) {
   is_lost_ = !has_arrays(source);
-  is_frozen_ = false;
+  is_frozen_ = is_mkls_copy_ = false;
   diagonal_ = Diagonal::unknown;
   planned_ = is_lost_ ? nullptr : runtime->new_sparse_handle(source);
   operand_ = {source, format_ == MklFormat::csc, planned_.get()};
@@ -106,7 +107,9 @@ void MklMatrix::thaw() {
 
 void MklMatrix::optimize(const SparseCall& call, void* handle) {
   thaw();
+  const sparse::Source before = operand_.source;
   if (call.has_host()) follow(*mkl_of(call), handle);
+  is_mkls_copy_ |= !is_same(before, operand_.source);
   is_optimized_ = true;
   if (is_lost_ || !may_copy_ || !planned_) return;
   std::array<char, 16> name{"mkl_sparse_?_mv"};
@@ -114,8 +117,11 @@ void MklMatrix::optimize(const SparseCall& call, void* handle) {
   if (!hints_.empty() && hints_.back().product.vectors > 1) name[14] = 'm';
   std::optional<sparse::Terms> terms = terms_of(sparse_routine_named(name.data()), call.host);
   if (!terms) return;
+  // Where MKL goes on reading the program's arrays, a program gets away with writing to them.
+  const bool is_trusted = !hints_.empty() && (!call.has_host() || terms->rule->mode == Mode::forced);
+  if (!is_mkls_copy_ && !is_trusted) return;
   if (is_stale_in_mkl()) terms->host = sparse::HostKind::none;
-  with_enough_stack(call, [&] { planned_->freeze(*terms); });
+  with_enough_stack([&] { planned_->freeze(*terms); });
   is_frozen_ = true;
 }
 

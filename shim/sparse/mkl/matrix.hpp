@@ -56,6 +56,7 @@ class MklMatrix {
   std::unique_ptr<sparse::Handle> planned_;
   std::vector<Hint> hints_;
   bool is_lost_ = false, may_copy_ = true, is_optimized_ = false;
+  bool is_mkls_copy_ = false;  // `optimize` has moved the arrays out of the program's reach
   std::atomic<bool> is_frozen_{false}, is_stale_in_mkl_{false};
   std::atomic<Diagonal> diagonal_{Diagonal::unknown};
 };

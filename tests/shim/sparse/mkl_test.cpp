@@ -66,6 +66,19 @@ TEST_F(SparseMkl, ConvertsNothingWithoutOptimizeOrAgainstTheMemoryHint) {
   EXPECT_EQ(run.report.calls({.backend = "host"}), 4) << run.report;
 }
 
+// In these cases MKL goes on reading the program's own arrays.
+TEST_F(SparseMkl, SeesEachWriteToTheArraysThatMklSees) {
+  for (const char* policy : {"auto", "static", "random"}) {
+    const Recorded run = as_without_shunt(
+        command("writes csr - writes csr T writes csc N writes coo N", under_policy(policy)));
+    const std::vector<std::string> sums = lines_of(run.out);
+    for (size_t i = 0; i < sums.size(); i += 2) EXPECT_NE(sums[i], sums.at(i + 1));
+  }
+  const Recorded run = record(Way::preloaded, command("writes csr N", under_policy("static")));
+  EXPECT_EQ(run.report.calls({.algorithm = "csr"}), 0) << run.report;
+  EXPECT_GT(native_calls(run), 0);
+}
+
 TEST_F(SparseMkl, ProductsAreRealHandles) {
   for (const std::string precision : {"d", "c"}) {
     const Recorded run =
