@@ -84,8 +84,9 @@ void open_named_hosts(Group& group) {
   };
   const char* setting = secure_getenv("SHUNT_HOST");
   const std::string_view value = setting_value(setting != nullptr ? setting : "");
-  // The engine complains of one that is too long.
-  char* text = strndup(value.data(), value.size() <= longest_setting ? value.size() : 0);
+  // The engine complains of one that is too long. The copy is on the stack, since a host is needed without
+  // memory too.
+  char* text = strndupa(value.data(), value.size() <= longest_setting ? value.size() : 0);
   Paths paths{};
   size_t count = 0;
   for (char* rest = text; rest != nullptr;) {
@@ -99,7 +100,6 @@ void open_named_hosts(Group& group) {
     }
   }
   if (count > 0) open_into(group, paths, count, complain);
-  std::free(text);
 }
 
 // Opens the first that works. A name that starts with "private/" is a file of Shunt's.
