@@ -20,6 +20,9 @@ test-asan test-tsan: test-%:
 SANITIZED_LIBRARIES := $(filter $(BUILD)/lib/libshunt% $(BUILD)/lib/shunt/lib%,$(PRODUCTS)) \
   $(PRIVATE)/engine.so $(PRIVATE)/bridge.so $(TBB_MODULE) $(SPARE)
 
+# GCC 12 crashes on this one with ThreadSanitizer.
+$(BUILD)/obj/backends/sparse/kernels/avx512-z.o: COMPILE_FLAGS += -fno-sanitize=thread
+
 # The sanitizer adds a thread and memory, and allows no thread after a fork. One case races on purpose.
 THREADING_CASES := Pool*:Dealing*:Stealing*:Streaming*:*Scheduler*:*Placement*:NativeTiles*:NativeGraphs*
 THREADING_CASES := $(THREADING_CASES):Reductions*:*Spectra*:Region.*:Crowd.*
@@ -28,3 +31,12 @@ THREADING_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests shim_tests stre
 
 run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,regions soak)
 	@$(RUN_TESTS) '$(THREADING_CASES)' $(THREADING_BINARIES)
+
+MEMORY_CASES := -Long*
+MEMORY_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests policy_tests shim_tests stress_tests)
+MEMORY_FIXTURES := $(filter-out %_tsan,$(filter $(FIXTURE_DIR)/%,$(FIXTURES)))
+
+# Some are loaded into the private namespace, where no sanitizer's runtime can follow.
+$(filter %.so,$(MEMORY_FIXTURES)): private COMPILE_FLAGS += -fno-sanitize=all
+run-asan-tests: $(SANITIZED_LIBRARIES) $(MEMORY_BINARIES) $(MEMORY_FIXTURES)
+	@$(RUN_TESTS) '$(MEMORY_CASES)' $(MEMORY_BINARIES)
