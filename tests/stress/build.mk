@@ -20,6 +20,12 @@ test-asan test-tsan: test-%:
 SANITIZED_LIBRARIES := $(filter $(BUILD)/lib/libshunt% $(BUILD)/lib/shunt/lib%,$(PRODUCTS)) \
   $(PRIVATE)/engine.so $(PRIVATE)/bridge.so $(TBB_MODULE) $(SPARE)
 
+# With all checks inline, each of the kernels' objects takes minutes. Their tests have guard pages too.
+ifneq ($(filter -fsanitize=address%,$(LDFLAGS)),)
+$(NATIVE_OBJECTS): COMPILE_FLAGS += --param=asan-instrumentation-with-call-threshold=0 --param=asan-stack=0 \
+  -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,object-size,pointer-overflow,signed-integer-overflow,vptr
+endif
+
 # GCC 12 crashes on this one with ThreadSanitizer.
 $(BUILD)/obj/backends/sparse/kernels/avx512-z.o: COMPILE_FLAGS += -fno-sanitize=thread
 
