@@ -192,13 +192,6 @@ bool create_space() {
   return dlinfo(bridge, RTLD_DI_LMID, &space.id) == 0 && dlinfo(bridge, RTLD_DI_LINKMAP, &space.first) == 0;
 }
 
-// A bare name is left to the loader's search. Null if nothing is wrong.
-const char* add_file_bytes(const std::string& path, size_t& bytes) {
-  if (path.find('/') == std::string::npos) return nullptr;
-  if (struct stat status{}; stat(path.c_str(), &status) == 0) bytes += status.st_size;
-  return problem_with_library(path.c_str());
-}
-
 // Its number, or the count of tenants if there is no place left.
 size_t tenant_of(const std::vector<std::string>& paths, size_t thread_bytes) {
   const std::lock_guard lock(bookkeeping_mutex);
@@ -219,7 +212,9 @@ Opened open_private(const std::vector<std::string>& paths, size_t thread_bytes) 
   std::vector<const char*> names;
   size_t file_bytes = 0;
   for (const std::string& path : paths) {
-    if (const char* problem = add_file_bytes(path, file_bytes)) return {nullptr, path + ": " + problem};
+    if (const char* problem = problem_with_name(path.c_str())) return {nullptr, path + ": " + problem};
+    if (struct stat status{}; path.starts_with('/') && stat(path.c_str(), &status) == 0)
+      file_bytes += status.st_size;
     names.push_back(path.c_str());
   }
   const LibrarySearch search(names.front());

@@ -36,6 +36,9 @@ class LibrarySearch {
   // if there is none.
   const char* found() const { return found_; }
 
+  // The file in the first absolute folder that has the name, or null.
+  const char* file() const { return file_; }
+
   static constexpr const char* refusal =
       "it is only in the working folder, from which Shunt takes no library";
 
@@ -49,12 +52,14 @@ class LibrarySearch {
         found_ = nullptr;
         continue;
       }
-      if (found_ == nullptr) found_ = path_.data();
+      file_ = path_.data();
+      if (found_ == nullptr) found_ = file_;
       return;
     }
   }
 
   const char* found_;
+  const char* file_ = nullptr;
   std::array<char, PATH_MAX> path_{};
 };
 

@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "backends/system/library_search.hpp"
 #include "backends/system/write_signals.hpp"
 
 // The linker's name for the ELF header of the object that this code is in.
@@ -33,6 +34,8 @@ class Descriptor {
  private:
   int number_;
 };
+
+constexpr char foreign[] = "built for another processor";
 
 constexpr size_t most_group_members = 16;
 
@@ -161,7 +164,7 @@ const char* problem_with_library(const char* path) {
       std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_DYN) {
     return "not a shared library";
   }
-  if (header.e_machine != __ehdr_start.e_machine) return "built for another processor";
+  if (header.e_machine != __ehdr_start.e_machine) return foreign;
   for (size_t i = 0; i < header.e_phnum; ++i) {
     ElfW(Phdr) segment{};
     const auto offset = static_cast<off_t>(header.e_phoff + i * sizeof segment);
@@ -171,6 +174,14 @@ const char* problem_with_library(const char* path) {
     }
   }
   return nullptr;
+}
+
+const char* problem_with_name(const char* name) {
+  if (std::strchr(name, '/') != nullptr) return problem_with_library(name);
+  const LibrarySearch search(name);
+  const char* problem = search.file() != nullptr ? problem_with_library(search.file()) : nullptr;
+  // The loader passes over such a file.
+  return problem != foreign ? problem : nullptr;
 }
 
 void* open_group(Lmid_t space, const char* const* paths, size_t count) {

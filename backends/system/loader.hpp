@@ -28,6 +28,9 @@ bool path_beside(const void* address, const char* name, char* path, size_t capac
 // Why the file cannot be a whole shared library, or null. The loader would crash on one that is cut short.
 const char* problem_with_library(const char* path);
 
+// The same for what dlopen takes: a path, or a name that the loader's folders may have.
+const char* problem_with_name(const char* name);
+
 // Opens libraries so that each sees the others' symbols, in the given order, and the program sees none.
 // Returns the group's handle, or null with the cause in dlerror.
 void* open_group(Lmid_t space, const char* const* paths, size_t count);

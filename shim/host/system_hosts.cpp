@@ -69,11 +69,6 @@ bool open_into(Group& group, const Paths& paths, size_t count, Complain complain
   return any;
 }
 
-// A bare name is left to the loader's search.
-const char* problem_with(const char* path) {
-  return std::strchr(path, '/') != nullptr ? problem_with_library(path) : nullptr;
-}
-
 void open_named_hosts(Group& group) {
   static std::atomic<bool> complained{false};
   bool may_complain = !complained.exchange(true);
@@ -93,7 +88,8 @@ void open_named_hosts(Group& group) {
     const std::string_view item = trimmed(strsep(&rest, ":"));
     if (item.empty()) continue;
     const_cast<char*>(item.data())[item.size()] = '\0';
-    if (const char* problem = count < most_members ? problem_with(item.data()) : "there are more than 8") {
+    if (const char* problem =
+            count < most_members ? problem_with_name(item.data()) : "there are more than 8") {
       complain(item.data(), problem);
     } else {
       paths[count++] = item.data();
@@ -114,7 +110,7 @@ void open_one_of(Group& group, const Paths& candidates) {
     }
     const LibrarySearch search(path);
     path = search.found();
-    if (path != nullptr && problem_with(path) == nullptr &&
+    if (path != nullptr && problem_with_name(path) == nullptr &&
         open_into(group, {path}, 1, [](const char*, const char*) {}))
       return;
   }

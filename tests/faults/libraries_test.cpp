@@ -82,6 +82,22 @@ TEST_P(Damage, ToANamedHostLeavesTheSystems) {
   });
 }
 
+TEST_P(Damage, ToALibraryThatIsFoundByNameLeavesItOut) {
+  const std::string whole = read_file(reference_host().blas);
+  for (const char* name : {"libhwloc.so.15", "libunwind.so.8", "libnamed_host.so"})
+    write_file(folder / name, whole.substr(0, whole.size() / 3));
+  const StoredFiles files;
+  Environment env = environment_for(GetParam(), built("")) | files.settings() |
+                    Environment{{"SHUNT_POLICY", "native"},
+                                {"SHUNT_THREADS", "2"},
+                                {"SHUNT_LOG", "info"},
+                                {"SHUNT_HOST", "libnamed_host.so"}};
+  env["LD_LIBRARY_PATH"].insert(0, folder.path() + (GetParam() == Way::drop_in ? ":" : ""));
+  const Outcome outcome = run({.argv = steps("every_call", "everything"), .env = env});
+  EXPECT_TRUE(succeeded(outcome));
+  EXPECT_THAT(outcome.err, HasSubstr("libunwind.so.8: the file is cut short"));
+}
+
 TEST_P(Damage, ToShuntsOwnFilesLeavesTheHost) {
   namespace fs = std::filesystem;
   fs::create_directories(folder / "lib/shunt/private");
