@@ -14,8 +14,8 @@ using Json = nlohmann::ordered_json;
 // A program's name need not be UTF-8.
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-// A report is written as text. As a tree, the 13,000 rows of an Octave script took 150 ms, which was 8% of its
-// run. And a tree's destructor allocates, so it ends the process when memory has run out.
+// A report is written as text. As a tree, the 13,000 rows of an Octave script took 150 ms, which was 8% of
+// its run. And a tree's destructor allocates, so it ends the process when memory has run out.
 class Text {
  public:
   template <class... Parts>
@@ -135,7 +135,8 @@ void add_summary(Text& text, const Report& report) {
   if (report.cpu_seconds) text.add(R"(,"cpu_seconds":)", *report.cpu_seconds);
   if (report.own_seconds) text.add(R"(,"own_seconds":)", *report.own_seconds);
   if (report.calling_threads > 0) text.add(R"(,"calling_threads":)", report.calling_threads);
-  if (report.busiest_thread_seconds) text.add(R"(,"busiest_thread_seconds":)", *report.busiest_thread_seconds);
+  if (report.busiest_thread_seconds)
+    text.add(R"(,"busiest_thread_seconds":)", *report.busiest_thread_seconds);
   if (const auto& machine = report.machine) {
     text.add(R"(,"machine":{"name":)", machine->name, R"(,"processor":)", machine->processor, R"(,"gflops":)",
              machine->gflops, R"(,"gigabytes_per_second":)", machine->gigabytes_per_second, "}");

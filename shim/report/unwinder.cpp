@@ -54,8 +54,8 @@ int (*unw_backtrace)(void**, int) = nullptr;
 constinit std::atomic<bool> is_trusted{false};
 uint64_t first_unloads = 0;  // before libunwind's first trace
 
-// Grows whenever an object is unloaded. glibc's own `dlpi_subs` does change then, but is no count once there is
-// a second namespace.
+// Grows whenever an object is unloaded. glibc's own `dlpi_subs` does change then, but is no count once there
+// is a second namespace.
 uint64_t unloads() {
   uint64_t count = 0;
   // The lists stand still during a visit, and other visitors wait.
