@@ -14,6 +14,7 @@
 #include <clocale>
 #include <csetjmp>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
@@ -128,6 +129,32 @@ void settle_new_objects() {
   });
 }
 
+// An exit between the opening of a library and its settling would run its destructors under the thread that
+// is about to call it. So an exit waits for those that are under way, and then only its own thread opens any.
+class Opening {
+ public:
+  // The newest handler runs first, and so before the loader's.
+  Opening() {
+    ++under_way_;
+    is_allowed_ = std::atexit(wait_for_all) == 0 && (exiting_thread_ == 0 || exiting_thread_ == gettid());
+  }
+  Opening(const Opening&) = delete;
+  ~Opening() { --under_way_; }
+
+  explicit operator bool() const { return is_allowed_; }
+
+ private:
+  // Not for ever: the exit may come from a constructor, which holds the loader's lock.
+  static void wait_for_all() {
+    constexpr int64_t patience_ns = 2'000'000'000;
+    if (exiting_thread_.exchange(gettid()) == 0) wait_until([] { return under_way_ == 0; }, patience_ns);
+  }
+
+  static inline constinit std::atomic<int> under_way_{0};
+  static inline constinit std::atomic<pid_t> exiting_thread_{0};
+  bool is_allowed_ = false;
+};
+
 // glibc allocates a library's thread-local variables at their first use, and ends the process if it cannot.
 bool allocate_thread_locals() {
   size_t bytes = 0;
@@ -231,9 +258,14 @@ Opened open_private(const std::vector<std::string>& paths, size_t thread_bytes) 
   if (!door.admit()) return {nullptr, out_of_memory};
 
   const int buffers = buffers_from_reserve();
-  void* handle = open_group(space.id, names.data(), names.size());
-  if (handle == nullptr) return {nullptr, loader_error()};
-  settle_new_objects();
+  void* handle = nullptr;
+  {
+    const Opening opening;
+    if (!opening) return {nullptr, "the process is ending, or memory has run out"};
+    handle = open_group(space.id, names.data(), names.size());
+    if (handle == nullptr) return {nullptr, loader_error()};
+    settle_new_objects();
+  }
   // OpenBLAS's OpenMP build takes a buffer as it starts, and keeps it.
   if ((buffers_from_reserve() != buffers && !grow_reserve(thread_bytes)) || !allocate_thread_locals())
     return {nullptr, out_of_memory};

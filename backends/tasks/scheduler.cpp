@@ -73,7 +73,9 @@ class Scheduler {
   // oneTBB's locks and threads do not survive a fork.
   bool load_arenas() {
     if (generation_ > 0 || std::exchange(tried_arenas_, true)) return make_arena_ != nullptr;
-    const Opened module = open_private({private_file("tbb.so")});
+    // oneTBB's constructor uses libstdc++'s thread-local variables, which opening that first allocates.
+    Opened module = open_private({"libstdc++.so.6"});
+    if (module.handle != nullptr) module = open_private({private_file("tbb.so")});
     door_ = module.door;
     if (module.handle != nullptr)
       make_arena_ = reinterpret_cast<MakeArena>(symbol_from(module.handle, make_arena_symbol));
