@@ -8,6 +8,7 @@
 #include "shim/defer/region.hpp"
 #include "shim/dispatch/books.hpp"
 #include "shim/engine/runtime.hpp"
+#include "shim/host/precautions.hpp"
 
 namespace shunt {
 namespace {
@@ -25,11 +26,15 @@ GemmGroup group_of(const GemmBatch& batch, int64_t index) {
 
 // Runs `work`, in which the host makes the products of some groups, and books those.
 template <class Work>
-void by_host(ThreadState& thread, const GemmBatch& batch, int64_t first_group, int64_t end_group, Work work) {
+void by_host(ThreadState& thread, const GemmBatch& batch, const Host* host, int64_t first_group,
+             int64_t end_group, Work work) {
   const Frame frame(thread, batch.site, Inside::forwarded);
   pass_fork_gate(thread, frame);
   const int64_t start_ns = switches.reporting ? now_ns() : 0;
-  work();
+  in_shelter(thread, blas_stack_bytes, [&] {
+    thread.host_in_use.store(host, std::memory_order_relaxed);
+    with_precautions(host, symbol_of(gemm_of(batch), Abi::fortran), work);
+  });
   const uint64_t context = frame.in_context({}).tag;
   if (!switches.reporting || (context & tag::inside_blas) != 0) return;
   unnoticed([&] {
@@ -55,7 +60,7 @@ void refuse(ThreadState& thread, const GemmBatch& batch, int position, const Des
   const Host* host = site.binding.host;
   const bool is_hosts = site.own != nullptr && (host == nullptr || (is_cblas && host->vendor == Vendor::mkl));
   const BadArgument bad{!is_cblas ? position : position > 1 ? position - 1 : BadArgument::layout};
-  by_host(thread, batch, 0, 0, [&] {
+  by_host(thread, batch, nullptr, 0, 0, [&] {
     if (!is_hosts && tell_handler(batch.symbol, bad, batch.site)) return;
     is_hosts ? forward.call(forward.closure, site.own) : complain(batch, position, site.binding.function);
   });
@@ -76,7 +81,7 @@ void run_groups(ThreadState& thread, const GemmBatch& batch, const Desk::Site& s
     const int64_t end = next + group.size;
     if (form == Queue::none) {
       complete_queue(thread);
-      by_host(thread, batch, index, index + 1,
+      by_host(thread, batch, site.binding.host, index, index + 1,
               [&] { run_in_turn(batch, group, next, site.binding.function); });
       next = end;
     }
@@ -118,9 +123,9 @@ void serve_batch(GemmBatch& batch, Forward forward) {
     if (!in_region || !site.may_wait) complete_queue(*thread);
   } else {
     complete_queue(*thread);
-    position != 0
-        ? refuse(*thread, batch, position, site, forward)
-        : by_host(*thread, batch, 0, batch.groups(), [&] { forward.call(forward.closure, site.own); });
+    position != 0 ? refuse(*thread, batch, position, site, forward)
+                  : by_host(*thread, batch, site.binding.host, 0, batch.groups(),
+                            [&] { forward.call(forward.closure, site.own); });
   }
   resume_regions(*thread, suspension);
   follow_queue(*thread);

@@ -6,8 +6,9 @@
 #include "backends/system/clock.hpp"
 #include "backends/tasks/scheduler.hpp"
 #include "policy/model/roofline.hpp"
-#include "shim/dispatch/slot.hpp"
+#include "shim/dispatch/thread_state.hpp"
 #include "shim/engine/runtime.hpp"
+#include "shim/host/precautions.hpp"
 
 namespace shunt {
 namespace {
@@ -26,6 +27,14 @@ constexpr size_t most_reviewed_ahead = 256;
 bool workers_may_call(const Host& host, const Call& call, const Situation& situation) {
   const bool is_safe = host.vendor == Vendor::mkl || (host.vendor == Vendor::openblas && !host.is_serial);
   return is_safe && (situation.host_threads == 1 || !host_would_thread(call));
+}
+
+// The thread whose queue it is has a frame and a shelter around all of it.
+void call_host(const Route& route, const Call& call) {
+  if (this_thread != nullptr && this_thread->innermost != nullptr)
+    this_thread->host_in_use.store(route.host, std::memory_order_relaxed);
+  with_precautions(route.host, symbol_of(*call.routine, Abi::fortran),
+                   [&] { call_fortran(route.function, call); });
 }
 
 Keeper* keeper_of(const Plan& plan) { return dynamic_cast<Keeper*>(plan.backend); }
@@ -242,7 +251,7 @@ void Runner::run_calls(Cursor& cursor, uint32_t begin, uint32_t end) noexcept {
     cursor.bare = nullptr;
     queue_.fill(call, queued);
     if (form.plan == &host_plan) {
-      call_fortran(queue_.route(form.route).function, call);
+      call_host(queue_.route(form.route), call);
     } else if (!form.plan->run(*form.plan, call, cursor.memo)) {
       tally_.note(queued.form, recover(form, call, *form.plan), cursor.shared);
     } else if (cursor.memo.shortcut != nullptr && call.is(op::gemm) && !is_scaled(call, call.precision())) {
@@ -313,7 +322,7 @@ const Plan* Runner::recover(const Form& form, const Call& call, const Plan& decl
   const Route& route = queue_.route(form.route);
   std::unique_lock lock(one_in_host_, std::defer_lock);
   if (form.plan != &host_plan) lock.lock();
-  call_fortran(route.function, call);
+  call_host(route, call);
   return &host_plan;
 }
 

@@ -94,6 +94,10 @@ TEST_P(BadHost, TakesTheCallersRoundingAndFlushing) {
   survives(hazards("modes 2 modes-beside 1"), {"pthread", "openmp", "mkl"});
 }
 
+TEST_P(BadHost, TakesTheCallersRoundingInBatchesAndRegions) {
+  survives(hazards("queued-modes 40"), {"pthread"}, {"host", "random"});
+}
+
 TEST_P(BadHost, AllowsAForkDuringAnotherThreadsCalls) { survives(hazards("forks mixed 2 4"), {"pthread"}); }
 
 // The host's own, since `auto` would soon take them away from it.
