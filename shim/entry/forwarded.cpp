@@ -30,12 +30,34 @@ extern "C" {
 [[gnu::visibility("hidden")]] extern const ForwardedRoutine shunt_forwarded_begin[], shunt_forwarded_end[];
 }
 
-void forward_routine(Passed& passed, size_t id, Naming naming) {
-  const ForwardedRoutine& routine = shunt_forwarded_begin[id - first_forwarded_id];
+namespace {
+
+[[gnu::always_inline]] inline int64_t size_at(Passed& passed, uint8_t position, bool wide) {
+  return position != ForwardedRoutine::absent ? integer_at(passed.word(position), wide) : 0;
+}
+
+// Says whether the host has had the call. A slot may hold all sizes, and only small calls can do without the
+// shelter and the host's precautions. Hidden lengths that a C caller left out are copied too: the host would
+// have read the same words.
+[[gnu::always_inline]] inline bool forward_quickly(Passed& passed, const ForwardedRoutine& routine,
+                                                   const SlotKey& key, bool wide) {
+  static_assert(least_long_side <= largest_kept_order);
+  ThreadState* thread = this_thread;
+  const int64_t sides =
+      size_at(passed, routine.m, wide) | size_at(passed, routine.n, wide) | size_at(passed, routine.k, wide);
+  if (thread == nullptr || static_cast<uint64_t>(sides) >= least_long_side || !has_default_modes())
+    return false;
+  const Frame frame(*thread, key.site, routine.inside, routine.name.data());
+  Slot* slot = thread->find(frame.in_context(key));
+  if (slot == nullptr || !slot->is_quick()) return false;
+  slot->count();
+  call_with(slot->host_function, passed, routine.words);
+  return true;
+}
+
+[[gnu::noinline]] void forward_by_shape(Passed& passed, const ForwardedRoutine& routine, Naming naming) {
   const bool wide = is_wide(naming);
-  const auto size = [&](uint8_t position) -> int64_t {
-    return position != ForwardedRoutine::absent ? integer_at(passed.word(position), wide) : 0;
-  };
+  const auto size = [&](uint8_t position) { return size_at(passed, position, wide); };
   const bool is_past_keeping = routine.inside == Inside::kept && size(routine.n) > largest_kept_order;
   const Inside inside = is_past_keeping ? Inside::settled : routine.inside;
   SlotKey key{passed.site, uint64_t{routine.id} << 32};
@@ -59,23 +81,12 @@ void forward_routine(Passed& passed, size_t id, Naming naming) {
     key.k_and_ku = pack_sizes(size_class(shape.k), 0);
   }
   key = key_for_family(key, naming, shape);
-  // Hidden lengths that a C caller left out are copied too: the host would have read the same words.
-  const auto to_host = [&](void* function) { call_with(function, passed, routine.words); };
+  if (!plannable && forward_quickly(passed, routine, key, wide)) return;
 
-  // A slot holds all sizes, and only small calls can do without the shelter and the host's precautions.
-  const bool is_plain = !plannable &&
-                        (size(routine.m) | size(routine.n) | size(routine.k)) < least_long_side &&
-                        has_default_modes();
-  if (ThreadState* thread = this_thread; thread != nullptr && is_plain) [[likely]] {
-    const Frame frame(*thread, key.site, inside, routine.name.data());
-    if (Slot* slot = thread->find(frame.in_context(key)); slot != nullptr && slot->is_quick()) [[likely]] {
-      slot->count();
-      return to_host(slot->host_function);
-    }
-  }
+  const auto to_host = [&](void* function) { call_with(function, passed, routine.words); };
   const Symbol symbol{.routine = routine.name.data(), .id = routine.id, .inside = inside, .naming = naming};
   if (naming == Naming::plain && convention_at(key.site, symbol).is_wide)
-    return forward_routine(passed, id, Naming::plain_wide);
+    return forward_by_shape(passed, routine, Naming::plain_wide);
   StageArguments arguments;
   const Call call{.routine = plannable ? &stages[routine.stage] : nullptr,
                   .m = shape.m,
@@ -86,6 +97,22 @@ void forward_routine(Passed& passed, size_t id, Naming naming) {
     arguments.words[i] = passed.word(i);
   if (serve({symbol, key, shape, plannable ? &call : nullptr}, to_host) && wide)
     widen_stage_results(stages[routine.stage], passed);
+}
+
+}  // namespace
+
+void forward_routine(Passed& passed, size_t id, Naming naming) {
+  const ForwardedRoutine& routine = shunt_forwarded_begin[id - first_forwarded_id];
+  // Only a report and a stage's plans need more of a key than this.
+  if (!switches.reporting && routine.stage == ForwardedRoutine::absent) [[likely]] {
+    const SlotKey key{passed.site, uint64_t{routine.id} << 32};
+    // The plain names come apart, which saves them 16 instructions.
+    if (naming == Naming::plain
+            ? forward_quickly(passed, routine, key, false)
+            : forward_quickly(passed, routine, key_for_family(key, naming), is_wide(naming)))
+      return;
+  }
+  forward_by_shape(passed, routine, naming);
 }
 
 const ForwardedRoutine* find_forwarded(std::string_view routine) {
