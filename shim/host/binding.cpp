@@ -57,6 +57,9 @@ Host describe(const SymbolLookup& find) {
   } else if (const auto get_threads = getter("MKL_Get_Max_Threads")) {
     host.vendor = Vendor::mkl;
     host.get_threads = get_threads;
+    // libmkl_rt binds a function at its first call, and waits for the loader with a lock of its own held. A
+    // constructor's call would deadlock with that, and just now none is running on another thread.
+    get_threads();
   } else if (find("bli_init") != nullptr ||
              (find("ddotsub_") != nullptr && find("dgemm_batch_") != nullptr)) {
     // Debian's build under the name libblas.so.3 hides all of BLIS's own names.

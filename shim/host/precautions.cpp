@@ -220,7 +220,10 @@ Precautions* precautions_for(const Host& host, const SymbolLookup& find) {
     return library;
   }
   if (host.vendor != Vendor::mkl || symbol_from(RTLD_DEFAULT, theirs) != nullptr) return nullptr;
-  return library_of(Kind::mkl_count, find("MKL_Set_Num_Threads_Local"), host.get_threads);
+  Precautions* library = library_of(Kind::mkl_count, find("MKL_Set_Num_Threads_Local"), host.get_threads);
+  // So that libmkl_rt binds it now, as in binding.cpp.
+  if (library != nullptr) exchange_own_count(*library, exchange_own_count(*library, 1));
+  return library;
 }
 
 Precautions* precautions_behind(const Door& door) {
