@@ -206,7 +206,7 @@ std::atomic<int (*)()> omp_in_parallel{nullptr};
 PoolLease::PoolLease(int64_t work_ns) noexcept {
   if (spare_cores() == 1 || in_parallel_region() || pool_is_held.exchange(true, std::memory_order_acquire))
     return;
-  if (pool == nullptr) pool = new (std::nothrow) Pool;
+  if (pool == nullptr) unnoticed([] { pool = new (std::nothrow) Pool; });
   pool_ = pool;
   if (pool_ != nullptr) seating_ = pool_->seating(work_ns);
   if (seating_ == nullptr) pool_is_held.store(false, std::memory_order_release);
