@@ -38,6 +38,8 @@ namespace {
 constexpr size_t helper_bytes = 16 << 20;
 // For the libraries' constructors and hwloc's tables.
 constexpr size_t common_reserve_bytes = 8 << 20;
+// For the loader's records. It ends the process if it cannot enlarge its table of C++'s unique symbols.
+constexpr size_t loader_heap_bytes = 64 << 10;
 
 constexpr const char* out_of_memory = "memory has run out";
 
@@ -261,7 +263,8 @@ Opened open_private(const std::vector<std::string>& paths, size_t thread_bytes) 
   void* handle = nullptr;
   {
     const Opening opening;
-    if (!opening) return {nullptr, "the process is ending, or memory has run out"};
+    if (!opening || !make_heap_room(loader_heap_bytes))
+      return {nullptr, "the process is ending, or memory has run out"};
     handle = open_group(space.id, names.data(), names.size());
     if (handle == nullptr) return {nullptr, loader_error()};
     settle_new_objects();
