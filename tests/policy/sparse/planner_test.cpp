@@ -170,6 +170,22 @@ TEST_F(SparsePlanner, OtherFormsAreConvertedOnlyWithinHalfAgainTheMemory) {
   EXPECT_EQ(plan_for(graph, symmetric), "native/csr");
 }
 
+TEST_F(SparsePlanner, UnderRandomDrawsAmongCopiesOnlyWhileFrozen) {
+  const sparse::Terms random = terms("random:3", HostKind::loops, 2);
+  const auto drawn = [&] {
+    std::set<std::string> names;
+    for (int call = 0; call < 100; ++call) names.insert(multiply(random));
+    return names;
+  };
+  const auto in_place = testing::ElementsAre("host", "native/csr", "native/csr/2");
+  EXPECT_THAT(drawn(), in_place);
+  handle->freeze(random);
+  EXPECT_THAT(drawn(), testing::IsSupersetOf({"host", "native/csr", "native/crsd", "native/sell/2"}));
+  handle->thaw();
+  change_values(true);
+  EXPECT_THAT(drawn(), in_place);
+}
+
 TEST_F(SparsePlanner, AHostThatIsFasterWinsItsTrial) {
   const sparse::Product product = problem.product();
   const Plan* plan = nullptr;
