@@ -1,5 +1,6 @@
 #include "policy/choose/random_policy.hpp"
 
+#include "backends/plan_name.hpp"
 #include "backends/system/hash.hpp"
 #include "backends/system/text.hpp"
 
@@ -49,13 +50,16 @@ std::optional<uint64_t> seed_in(std::string_view policy_name) {
   return error == std::errc{} && end == digits.end() ? std::optional(seed) : std::nullopt;
 }
 
-// Each plan draws its own place, so the choice does not depend on the calls before it.
+// Each plan draws its own place, so the choice does not depend on the calls before it. A stage has the same
+// backend at every size: ggev calls ormqr on more columns if vectors are wanted, and expects the same bits.
 Ranking SeededPolicy::rank(const ShapeClass& shape, const Situation& situation) const {
   const uint64_t sizes = shape.m | shape.n << 8 | shape.k << 16;
-  const uint32_t routine = stable_hash(shape.routine->name, shape.flags);
+  const uint32_t routine = stable_hash(shape.routine->name);
   Ranking ranking = repeatable_.rank(shape, situation);
   std::ranges::sort(ranking, {}, [&](const Ranked& entry) {
-    return dice_.fixed_for(sizes << 32 | stable_hash(entry.name, routine));
+    return std::pair(
+        is_stage(*shape.routine) ? dice_.fixed_for(stable_hash(backend_in(entry.name), routine)) : 0,
+        dice_.fixed_for(sizes << 32 | stable_hash(entry.name, routine + shape.flags)));
   });
   for (Ranked& entry : ranking) entry.account.reason = Reason::setting;
   return ranking;
