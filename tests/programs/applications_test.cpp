@@ -4,8 +4,8 @@
 
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
 
+#include "tests/programs/team.hpp"
 #include "tests/programs/workload.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/under_shunt.hpp"
@@ -115,21 +115,16 @@ INSTANTIATE_TEST_SUITE_P(, LongApps,
 TEST_P(LongApps, GivesTheExpectedResult) {
   const auto& [workload, way] = GetParam();
   const TempDir folder;
-  Environment env{{"HOME", folder.path()}, {"SHUNT_REPORT", folder / "reports/%p.json"}};
+  Environment env{{"HOME", folder.path()}};
   if (!mkl_root().empty()) env["MKLROOT"] = mkl_root();
   // Debian's R puts the system's folder before LD_LIBRARY_PATH, but after this.
   if (way == Way::drop_in) env["R_LD_LIBRARY_PATH"] = built("lib/shunt") + ":/usr/lib/R/lib";
-  std::filesystem::create_directory(folder / "reports");
 
-  const Outcome outcome =
-      run_under(way, {.argv = workload.command, .env = env, .directory = folder.path(), .timeout_s = 1800});
-  ASSERT_EQ(outcome.status, 0) << outcome << "\nIt needs " << testing::PrintToString(workload.packages);
-  EXPECT_NEAR(last_number(outcome.out, workload.result), workload.expected,
+  const Team team = run_team(way, {.argv = workload.command, .env = env, .directory = folder.path()}, 1800);
+  ASSERT_EQ(team.outcome.status, 0) << "It needs " << testing::PrintToString(workload.packages);
+  EXPECT_NEAR(last_number(team.outcome.out, workload.result), workload.expected,
               workload.tolerance * std::abs(workload.expected));
-  uint64_t calls = 0;
-  for (const auto& file : std::filesystem::directory_iterator(folder / "reports"))
-    calls += read_report(file.path()).calls();
-  EXPECT_GT(calls, 0);
+  EXPECT_GT(team.joint_report().calls(), 0);
 }
 
 }  // namespace

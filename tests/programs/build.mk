@@ -27,3 +27,12 @@ test-reach:
 
 run-test-reach: all $(BUILD)/tests/programs_tests $(WHEEL_SETS:=.done) $(CONDA_SETS:=.done)
 	@CASE_TIMEOUT_S=1800 $(RUN_TESTS) 'LongReach*' $(BUILD)/tests/programs_tests
+
+# `make test-full`: other people's suites, under `auto` and `random`. SEED gives the draws.
+.PHONY: test-full run-test-full
+test-full:
+	@$(INSTALL_PACKAGES) build backends test full
+	@$(MAKE) run-test-full
+
+run-test-full: all $(BUILD)/tests/programs_tests
+	@CASE_TIMEOUT_S=10800 $(RUN_TESTS) 'LongSuites*:LongLapack*' $(BUILD)/tests/programs_tests

@@ -40,6 +40,16 @@ TEST_P(RandomPlans, AreReportedAndNeverStored) {
   EXPECT_THAT(table.err, HasSubstr("policy random:7"));
 }
 
+TEST_P(RandomPlans, GiveEqualCallsOfADriverEqualVectors) {
+  // Neither backend has the small drivers, so the host's inner calls come back.
+  for (const int seed : {1, 2}) {
+    const Command command{
+        .argv = {"/usr/bin/python3", source("tests/programs/fixtures/numpy_steps.py"), "equal_calls"},
+        .env = drawing(seed) | Environment{{"SHUNT_BACKENDS", "native,blis"}}};
+    EXPECT_EQ(record(GetParam(), command, reference_host()).out, "1\n1\n1\n1\n");
+  }
+}
+
 TEST(RandomPlansElsewhere, ServeBatchesLoopsAndSparseProducts) {
   for (const auto& argv : {steps("batches", "groups strided region"), steps("regions", "random roughly 3"),
                            steps("loop_formulas", "all 60 6 all 12 40"),

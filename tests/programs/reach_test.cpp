@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "tests/programs/team.hpp"
 #include "tests/programs/workload.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/under_shunt.hpp"
@@ -18,23 +19,6 @@ const Environment on_native_kernels{{"SHUNT_POLICY", "native"}};
 void expect_plans(const ParsedReport& report, std::initializer_list<const char*> routines) {
   for (const char* routine : routines)
     EXPECT_GT(report.calls({.routine = routine, .backend = "native"}), 0) << routine << report;
-}
-
-struct Team {
-  Outcome outcome;
-  std::vector<ParsedReport> reports;
-};
-
-// A program of several processes, each with a report.
-Team run_team(Way way, Command command) {
-  const TempDir folder;
-  command.env["SHUNT_REPORT"] = folder / "%p.json";
-  command.timeout_s = 900;
-  Team team{run_under(way, command), {}};
-  EXPECT_EQ(team.outcome.status, 0) << team.outcome;
-  for (const auto& file : std::filesystem::directory_iterator(folder.path()))
-    team.reports.push_back(read_report(file.path()));
-  return team;
 }
 
 // The parameter is a folder under build/reach.

@@ -1,7 +1,8 @@
 #!/bin/bash
 # Usage: run-tests.sh FILTER BINARY...
 # Runs each GoogleTest case that matches in a process of its own, one a core, so that a crash or a hang costs
-# one case. Ends with the totals. EMULATOR is a command, with its options, that is to run the binaries.
+# one case. A case that passes shows only its lines that begin with "note: ". Ends with the totals.
+# EMULATOR is a command, with its options, that is to run the binaries.
 set -euo pipefail
 
 run_case() {
@@ -14,7 +15,7 @@ run_case() {
     echo "skipped $2: $(grep -m1 -A1 ': Skipped$' <<<"$output" | tail -n 1)"
   elif ((status == 0)) && [[ $output =~ '[       OK ] '"$2 "(\([0-9]+ ms\)) ]]; then
     verdict=passed
-    echo "ok      $2 ${BASH_REMATCH[1]}"
+    echo "ok      $2 ${BASH_REMATCH[1]}$(sed -n 's/^note: /        /p' <<<"$output" | sed '1s/^/\n/')"
   else
     verdict=failed
     printf '%s\n' "FAILED  $2 (exit status $status)" "$output"
