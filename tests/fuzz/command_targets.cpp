@@ -1,0 +1,142 @@
+// The parsers of the command.
+#include <cmath>
+
+#include "backends/system/loader.hpp"
+#include "policy/record/report_table.hpp"
+#include "tests/fuzz/fuzzer.hpp"
+#include "tools/bench/shape.hpp"
+#include "tools/bench/shape_list.hpp"
+#include "tools/bench/sparse/market.hpp"
+#include "tools/command/input.hpp"
+#include "tools/compile/scan/modules.hpp"
+#include "tools/doctor/elf_file.hpp"
+#include "tools/model/measurement.hpp"
+#include "tools/report/balance.hpp"
+#include "tools/report/csv.hpp"
+#include "tools/report/diff.hpp"
+#include "tools/report/read.hpp"
+#include "tools/report/sites/module_files.hpp"
+#include "tools/report/sites/names.hpp"
+#include "tools/report/sites/symbols.hpp"
+#include "tools/schedule/runs_file.hpp"
+#include "tools/tune/clock.hpp"
+
+namespace shunt::fuzz {
+namespace {
+
+using namespace tools;
+
+// For what must not be refused.
+template <class Step>
+auto surely(const Step& step) try {
+  return step();
+} catch (const Failure& failure) {
+  require(false, failure.what());
+  throw;
+}
+
+void fuzz_report(std::string_view input) {
+  const std::string path = file_with(input);
+  Report report = read_report(path);
+  require(write_json(report, File(std::fopen(path.c_str(), "w")).get()), "it can be written");
+  require(surely([&] { return read_report(path); }).rows.size() == report.rows.size(),
+          "it can be read again");
+  const std::string table = format_table(report, 3) + format_table(report, display::everything);
+  require(table.find('\x1b') == std::string::npos, "no escape reaches the terminal");
+  const NamedRun one{"a", merge_reports({{"a", report, {}}})};
+  Report other = report;
+  other.pid ^= 1;
+  const NamedRun both{"b", merge_reports({{"a", std::move(report), {}}, {"b", std::move(other), {}}})};
+  verdict_of_run(both.run);
+  process_table(both.run, 3).text();
+  format_csv(both.run.report);
+  format_diff(one, both, 3);
+  format_diff_csv(both.run, one.run);
+}
+
+void fuzz_shapes(std::string_view input) {
+  for (const Call& shape : read_shape_list(file_with(input))) {
+    const std::string line = shape_line(shape);
+    require(shape_line(surely([&] { return parse_shape(line); })) == line, "a shape's line means the same");
+  }
+}
+
+void fuzz_matrix(std::string_view input) {
+  const SparseMatrix matrix = read_matrix_market(file_with(input));
+  require(std::ssize(matrix.starts) == matrix.rows + 1 &&
+              matrix.starts.back() == std::ssize(matrix.indices) &&
+              matrix.values.size() == matrix.indices.size() * matrix.parts(),
+          "the arrays have their sizes");
+  require(std::ranges::all_of(matrix.indices, [&](int32_t i) { return i >= 0 && i < matrix.columns; }),
+          "the columns are in range");
+  require(std::ranges::all_of(matrix.values, [](double value) { return std::isfinite(value); }),
+          "the values are finite");
+}
+
+std::vector<Measurement> measurements_in(std::string_view text) {
+  MeasurementReader reader;
+  read_lines(file_with(text), 1, [&](std::string_view line) { reader.read(line); });
+  return reader.measurements;
+}
+
+void fuzz_measurements(std::string_view input) {
+  const std::vector<Measurement> all = measurements_in(input);
+  for (const Measurement& each : all) each.of.call();
+  require(surely([&] { return measurements_in(format_measurements(all)); }).size() == all.size(),
+          "what is written can be read");
+}
+
+void fuzz_runs(std::string_view input) { read_runs(file_with(input)); }
+
+// A word with an @ would name some other file of this machine.
+bool names_a_file(std::string_view input) {
+  return input.find('@') != std::string_view::npos || input.find("u0040") != std::string_view::npos;
+}
+
+void fuzz_commands(std::string_view input) {
+  if (!names_a_file(input)) read_database(file_with(input), {});
+}
+
+// A command line, or a response file.
+void fuzz_words(std::string_view input) {
+  if (names_a_file(input)) return;
+  const Words words = split_words(input);
+  harmless_flags(words);
+  if (!words.empty()) require(parse_budget(words.back()) >= 1, "a budget is in range");
+}
+
+void fuzz_fortran(std::string_view input) {
+  const size_t half = input.size() / 2;
+  module_providers({{&fortran_compiler, "/", file_with(input.substr(0, half), "a.f90"), {}},
+                    {&fortran_compiler, "/", file_with(input.substr(half), "b.f90"), {}}});
+}
+
+void fuzz_symbol(std::string_view input) { readable_name(std::string(input.substr(0, input.find('\0')))); }
+
+void fuzz_elf(std::string_view input) {
+  const std::string path = file_with(input);
+  problem_with_library(path.c_str());
+  if (const ElfHandle elf = open_elf(path)) {
+    ModuleSymbols symbols({path, gnu_build_id(elf.get())}, std::filesystem::file_time_type::max(),
+                          scratch_folder());
+    for (const FunctionSymbol& function : function_symbols(elf.get()))
+      symbols.places_of_call(function.start + 13);
+  }
+  const ElfFile file(path);
+  file.foreignness();
+  file.is_program();
+  file.symbols();
+  file.holds_text("OpenBLAS : ");
+}
+
+}  // namespace
+
+Targets command_targets() {
+  return {{"report", fuzz_report}, {"shapes", fuzz_shapes},
+          {"matrix", fuzz_matrix}, {"measurements", fuzz_measurements},
+          {"runs", fuzz_runs},     {"commands", fuzz_commands},
+          {"words", fuzz_words},   {"fortran", fuzz_fortran},
+          {"symbol", fuzz_symbol}, {"elf", fuzz_elf}};
+}
+
+}  // namespace shunt::fuzz
