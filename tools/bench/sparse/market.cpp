@@ -130,8 +130,11 @@ class Reader {
     }
     if (next_words().count > 0)
       throw Failure("the file has more than the {} entries that its sizes state", stored_);
-    return compress(rows_, columns_, field_ == Field::complex ? Precision::z : Precision::d,
-                    std::move(triplets_));
+    SparseMatrix matrix = compress(rows_, columns_, field_ == Field::complex ? Precision::z : Precision::d,
+                                   std::move(triplets_));
+    if (!std::ranges::all_of(matrix.values, [](double value) { return std::isfinite(value); }))
+      throw Failure("repeated entries add up to more than double precision holds");
+    return matrix;
   }
 
  private:

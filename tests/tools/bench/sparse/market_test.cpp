@@ -143,6 +143,7 @@ TEST_F(MatrixMarket, NamesTheLineOfABadEntry) {
   expect_refusal(start + "1 1\n",
                  "6: expected \"row column value\", as the banner says, and found 2 numbers");
   expect_refusal(start + "1 1 2 3\n", "6: expected \"row column value\", as the banner says, and found 4");
+  expect_refusal(general + "1 1 2\n1 1 1e308\n1 1 1e308\n", "4: repeated entries add up to more");
   expect_refusal(start, "5: the file ends after 1 of its 2 entries");
   expect_refusal(start + "2 2 2\n\n2 3 4\n", "8: the file has more than the 2 entries");
   expect_refusal(banner("array real general") + "2 2\n1 2\n3 4\n", "3: expected \"value\"");
