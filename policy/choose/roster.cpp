@@ -16,9 +16,10 @@ Roster::Roster(const Settings& settings) : gpu_(settings.gpu) {
   auto last = candidate_entries_.before_begin();
   for (const NamedBackend& named : names) {
     last = candidate_entries_.emplace_after(last);
-    last->name = named.name;
     const bool wanted = settings.backends || forces(settings.policy, named.name);
     last->backend = make_backend({named.name, named.path, wanted, gpu_, &candidates_});
+    // If `shunt_set_policy` later names one that was left out without a word, it is made anew, and says why.
+    if (wanted || !last->backend->left_out()) last->name = named.name;
     candidates_.push_back(last->backend.get());
   }
 }

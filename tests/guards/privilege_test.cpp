@@ -71,5 +71,10 @@ TEST_P(Privileged, HandsNoVariableToItsPrivateLibraries) {
   expect_ignored("blis", {{"BLIS_ARCH_DEBUG", "1"}});
 }
 
+TEST_P(Privileged, StartsNoCuda) {
+  EXPECT_THAT(lines_of(run({.argv = {raised, "cublas", "host", "cublas"}}).err),
+              ElementsAre(HasSubstr("in a setuid program")));
+}
+
 }  // namespace
 }  // namespace shunt::test
