@@ -73,7 +73,7 @@ bool parse_threads(std::string_view value, Settings& settings) {
            count <= most_threads && (levels.size() == 1 || level[0] != '0');
   };
   if (value.starts_with(',') || !std::ranges::all_of(levels, is_count)) return false;
-  settings.threads = static_cast<int>(*leading_number(value));
+  settings.threads = static_cast<int>(leading_number(value).value_or(0));
   return true;
 }
 
