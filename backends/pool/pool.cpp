@@ -13,6 +13,7 @@
 #include "backends/machine/job.hpp"
 #include "backends/machine/load.hpp"
 #include "backends/pool/lease.hpp"
+#include "backends/pool/loader_lock.hpp"
 #include "backends/pool/on_jump.hpp"
 #include "backends/pool/worker.hpp"
 #include "backends/system/allowance.hpp"
@@ -204,7 +205,8 @@ std::atomic<int (*)()> omp_in_parallel{nullptr};
 }  // namespace
 
 PoolLease::PoolLease(int64_t work_ns) noexcept {
-  if (spare_cores() == 1 || in_parallel_region() || pool_is_held.exchange(true, std::memory_order_acquire))
+  if (spare_cores() == 1 || in_parallel_region() || holds_loader_lock() ||
+      pool_is_held.exchange(true, std::memory_order_acquire))
     return;
   if (pool == nullptr) unnoticed([] { pool = new (std::nothrow) Pool; });
   pool_ = pool;

@@ -1,7 +1,9 @@
 // Built without exceptions, so that the program's own pass through with no code of ours involved.
 #include "shim/dispatch/request.hpp"
 
+#include "backends/backend.hpp"
 #include "backends/machine/cpu.hpp"
+#include "backends/pool/loader_lock.hpp"
 #include "backends/system/clock.hpp"
 #include "shim/defer/region.hpp"
 #include "shim/dispatch/audit.hpp"
@@ -13,10 +15,16 @@
 namespace shunt {
 namespace {
 
+// Another thread may be inside the same MKL, and hold a lock of that while it waits for the loader's.
+bool could_deadlock(const Plan& plan) {
+  return holds_loader_lock() && plan.backend != nullptr && plan.backend->name() == "mkl";
+}
+
 // False if the plan declined.
 bool complete(ThreadState& thread, Slot& slot, const Request& request, Forward forward) {
   if (slot.plan != &host_plan) {
-    if (has_room_for_plans(thread) && slot.plan->run(*slot.plan, *request.call, slot.memo)) {
+    if (has_room_for_plans(thread) && !could_deadlock(*slot.plan) &&
+        slot.plan->run(*slot.plan, *request.call, slot.memo)) {
       slot.count();
       return true;
     }

@@ -12,6 +12,7 @@
 
 #include "backends/library/private_space.hpp"
 #include "backends/machine/cpu.hpp"
+#include "backends/pool/loader_lock.hpp"
 #include "backends/pool/pool.hpp"
 #include "backends/system/growing_list.hpp"
 #include "backends/system/loader.hpp"
@@ -250,7 +251,7 @@ bool needs_no_precautions(const Host& host, const Symbol& symbol, const Shape& s
 bool would_run_alone(const Host& host) {
   Precautions* precautions = host.precautions;
   if (precautions == nullptr || precautions->get == nullptr) return false;
-  if (!has_default_modes()) return true;
+  if (!has_default_modes() || (precautions->kind == Kind::mkl_count && holds_loader_lock())) return true;
   return precautions->kind != Kind::shared_count && (has_lost_threads() || is_count_contested(*precautions));
 }
 

@@ -128,7 +128,11 @@ TEST_P(BadHost, RunsOnSmallStacks) {
   survives({"sh", "-c", "ulimit -s 128 && exec \"$0\" deep", fixture("hazards")}, {"pthread"});
 }
 
-TEST_P(BadHost, ServesConcurrentCallers) { survives(hazards("concurrent 4 100"), {"serial"}); }
+TEST_P(BadHost, ServesConcurrentCallers) {
+  survives(hazards("concurrent 4 100"), {"serial"});
+  // A collision takes many calls, over which the threaded hosts would be slow.
+  if (!GetParam().is_thorough) survives(hazards("concurrent 4 1500"), {"serial"}, {"host"});
+}
 
 TEST_P(BadHost, MayHaveItsThreadsChangedDuringCalls) { survives(hazards("counts 2 8"), {"openmp"}); }
 
@@ -167,11 +171,33 @@ TEST_P(BadHost, LetsASignalHandlerJumpOutOfASplitCall) {
     EXPECT_GE(run.report.calls({.routine = "dgemm", .least_threads = 2}), 4) << run.report;
 }
 
-TEST_P(BadHost, ServesAConstructorWhileAnotherThreadLoadsABackend) {
-  std::vector<std::string> policies{"auto"};
-  // Each of these waits for the other thread until its patience runs out.
-  if (GetParam().is_thorough) policies = {"auto", "random", "static"};
-  survives(steps("hazards", "constructor", {fixture("libracing.so")}), {"pthread"}, policies);
+// MKL's threads look up their kernels, and so wait for the lock that the constructor holds.
+TEST_P(BadHost, ServesAConstructorUnderDlopen) {
+  if (mkl_root().empty()) GTEST_SKIP() << "MKLROOT names no MKL";
+  survives(steps("hazards", "open", {fixture("libracing.so")}), {"mkl"});
+}
+
+using Constructor = EachWay;
+INSTANTIATE_EACH_WAY(Constructor);
+
+// Not over MKL, which deadlocks by itself if another thread is making its first call of a routine.
+TEST_P(Constructor, MayCallWhileAnotherThreadLoadsABackend) {
+  const Recorded run = record(GetParam(),
+                              {.argv = steps("hazards", "constructor", {fixture("libracing.so")}),
+                               .env = {{"SHUNT_POLICY", "openblas"}, {"OPENBLAS_NUM_THREADS", "1"}}},
+                              openblas_host());
+  EXPECT_GT(run.report.calls({.backend = "openblas"}), 0) << run.report;
+}
+
+TEST_P(Constructor, KeepsOutOfAPrivateMkl) {
+  if (mkl_root().empty()) GTEST_SKIP() << "MKLROOT names no MKL";
+  const Recorded run =
+      record(GetParam(),
+             {.argv = steps("hazards", "open", {fixture("libracing.so"), "families", "1"}),
+              .env = splitting() | Environment{{"SHUNT_POLICY", "mkl"}, {"MKLROOT", mkl_root()}}},
+             reference_host());
+  EXPECT_THAT(run.report.backends({.routine = "dgesv"}), ElementsAre("host"));
+  EXPECT_THAT(run.report.backends({.routine = "dsyevd"}), Contains("mkl"));
 }
 
 using LongCall = BadHost;
