@@ -10,6 +10,7 @@
 #include "backends/library/version.hpp"
 #include "backends/machine/cpu.hpp"
 #include "backends/routine/fortran_call.hpp"
+#include "backends/routine/infinite_pivots.hpp"
 #include "backends/routine/table.hpp"
 #include "backends/split/split.hpp"
 #include "backends/system/loader.hpp"
@@ -113,7 +114,7 @@ class LibraryBackend final : public SerialBackend {
 
  private:
   static bool run_whole(const Plan& plan, const Call& call, Memo& /*memo*/) noexcept {
-    return static_cast<LibraryBackend*>(plan.backend)->run_alone(call);
+    return !is_lu_with_infinite_diagonal(call) && static_cast<LibraryBackend*>(plan.backend)->run_alone(call);
   }
 
   std::string open() override {

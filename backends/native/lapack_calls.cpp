@@ -3,6 +3,7 @@
 #include "backends/native/lapack/cholesky.hpp"
 #include "backends/native/lapack/lu.hpp"
 #include "backends/native/lapack/qr.hpp"
+#include "backends/routine/infinite_pivots.hpp"
 
 namespace shunt::native {
 namespace {
@@ -63,6 +64,7 @@ template <bool factors>
 struct Lu {
   template <class T>
   static bool run(const Team<T>& team, const Call& call) {
+    if (is_lu_with_infinite_diagonal(call)) return false;
     auto* pivots = static_cast<int32_t*>(call.lapack->pivots);
     const std::optional<int64_t> info =
         factors ? lu(team, op::rows_of_a(call), call.n, matrix<T>(call.a), pivots) : 0;
