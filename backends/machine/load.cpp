@@ -29,8 +29,13 @@ std::atomic<int64_t> due_ns{0};
 std::optional<LoadReading> last;
 pid_t watched_thread = 0;
 
-int64_t number_at(const std::vector<std::string_view>& words, size_t index) {
+// Totals wrap around, as those of a large machine do within a year or two. Only their differences count.
+uint64_t number_at(const std::vector<std::string_view>& words, size_t index) {
   return index < words.size() ? leading_number(words[index]).value_or(0) : 0;
+}
+
+int64_t growth(int64_t before, int64_t after, int64_t most) {
+  return std::clamp<int64_t>(static_cast<int64_t>(static_cast<uint64_t>(after) - before), 0, most);
 }
 
 // Returns the time until the next.
@@ -62,7 +67,8 @@ std::optional<LoadReading> read_load(const std::string& root, const cpu_set_t& m
   const std::vector<std::string_view> running_and_waiting = split_items(times, ' ');
   LoadReading reading{.wall_ns = now_ns(),
                       .own_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID),
-                      .runnable_ns = number_at(running_and_waiting, 0) + number_at(running_and_waiting, 1)};
+                      .runnable_ns = static_cast<int64_t>(number_at(running_and_waiting, 0) +
+                                                          number_at(running_and_waiting, 1))};
   if (reading.runnable_ns == 0) return std::nullopt;
   constexpr size_t line_bytes = 160;
   int lines = CPU_SETSIZE;
@@ -74,8 +80,8 @@ std::optional<LoadReading> read_load(const std::string& root, const cpu_set_t& m
     const std::optional<int64_t> cpu =
         line.starts_with("cpu") ? leading_number(words[0].substr(3)) : std::nullopt;
     if (!cpu || !CPU_ISSET(*cpu, &mask)) continue;
-    reading.busy_ns +=
-        (number_at(words, 1) + (is_nice ? number_at(words, 2) : 0) + number_at(words, 3)) * tick_ns;
+    const uint64_t ticks = number_at(words, 1) + (is_nice ? number_at(words, 2) : 0) + number_at(words, 3);
+    reading.busy_ns = static_cast<int64_t>(reading.busy_ns + ticks * tick_ns);
     ++reading.cpus;
   }
   return reading.cpus > 0 ? std::optional(reading) : std::nullopt;
@@ -84,10 +90,10 @@ std::optional<LoadReading> read_load(const std::string& root, const cpu_set_t& m
 int spare_between(const LoadReading& before, const LoadReading& after) {
   const int64_t wall_ns = after.wall_ns - before.wall_ns;
   if (wall_ns <= 0 || before.cpus != after.cpus) return most_threads;
-  const int64_t absent_ns = std::max<int64_t>(wall_ns - (after.runnable_ns - before.runnable_ns), 0);
+  const int64_t absent_ns = wall_ns - growth(before.runnable_ns, after.runnable_ns, wall_ns);
   const int64_t rounding_ns = tick_ns * std::bit_width(static_cast<unsigned>(after.cpus)) / 2;
-  const int64_t others_ns =
-      after.busy_ns - before.busy_ns - (after.own_ns - before.own_ns) - absent_ns * after.cpus - rounding_ns;
+  const int64_t others_ns = growth(before.busy_ns, after.busy_ns, INT64_MAX / 2) -
+                            (after.own_ns - before.own_ns) - absent_ns * after.cpus - rounding_ns;
   // Few steps, since each count of threads has decisions of its own. A process that shares a core with a
   // worker gets only half of it, so 0.4 of a step counts as one.
   const int64_t step = std::max(after.cpus / 8, 1);

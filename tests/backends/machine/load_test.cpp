@@ -35,6 +35,12 @@ TEST(SpareCores, AreUnknownAcrossAChangeOfMask) {
   EXPECT_EQ(spare_between({.cpus = 4}, {window_ns, 2 * window_ns, 0, window_ns, 2}), most_threads);
 }
 
+TEST(SpareCores, AreRightWhenTheTotalsWrapAround) {
+  EXPECT_EQ(spare_between({.busy_ns = INT64_MAX, .cpus = 2},
+                          {window_ns, INT64_MIN + 2 * window_ns, window_ns, window_ns, 2}),
+            1);
+}
+
 TEST(Load, IsReadForTheCpusOfTheMask) {
   const TempDir root;
   cpu_set_t mask{};
