@@ -39,7 +39,7 @@ run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,
 	@$(RUN_TESTS) '$(THREADING_CASES)' $(THREADING_BINARIES)
 
 MEMORY_CASES := -Long*
-MEMORY_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests policy_tests shim_tests stress_tests)
+MEMORY_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests policy_tests shim_tests pitfalls_tests stress_tests)
 MEMORY_FIXTURES := $(filter-out %_tsan,$(filter $(FIXTURE_DIR)/%,$(FIXTURES)))
 
 # Some are loaded into the private namespace, where no sanitizer's runtime can follow.
