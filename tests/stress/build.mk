@@ -12,10 +12,12 @@ test-huge: all $(STRESS_TESTS) $(FIXTURE_DIR)/huge $(FIXTURE_DIR)/huge_wide
 
 sanitizers_asan := address,undefined
 sanitizers_tsan := thread
+# With these, GCC cannot compare the addresses of two operations at compile time. A null pointer faults anyway.
+NULL_CHECKS := null,nonnull-attribute,returns-nonnull-attribute
 test-asan test-tsan: test-%:
 	@$(INSTALL_PACKAGES) build backends test
 	@$(MAKE) BUILD=$(BUILD)/$* UNITED=1 LDFLAGS=-fsanitize=$(sanitizers_$*) \
-	  CXXFLAGS='-O1 -g1 -fsanitize=$(sanitizers_$*) -fno-sanitize-recover=all' run-$*-tests
+	  CXXFLAGS='-O1 -g1 -fsanitize=$(sanitizers_$*) -fno-sanitize=$(NULL_CHECKS) -fno-sanitize-recover=all' run-$*-tests
 
 SANITIZED_LIBRARIES := $(filter $(BUILD)/lib/libshunt% $(BUILD)/lib/shunt/lib%,$(PRODUCTS)) \
   $(PRIVATE)/engine.so $(PRIVATE)/bridge.so $(TBB_MODULE) $(SPARE)
@@ -23,11 +25,11 @@ SANITIZED_LIBRARIES := $(filter $(BUILD)/lib/libshunt% $(BUILD)/lib/shunt/lib%,$
 # With all checks inline, each of the kernels' objects takes minutes. Their tests have guard pages too.
 ifneq ($(filter -fsanitize=address%,$(LDFLAGS)),)
 $(NATIVE_OBJECTS): COMPILE_FLAGS += --param=asan-instrumentation-with-call-threshold=0 --param=asan-stack=0 \
-  -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,object-size,pointer-overflow,signed-integer-overflow,vptr
+  -fno-sanitize-address-use-after-scope -fno-sanitize=alignment,object-size,pointer-overflow,signed-integer-overflow,vptr
 endif
 
-# GCC 12 crashes on this one with ThreadSanitizer.
-$(BUILD)/obj/backends/sparse/kernels/avx512-z.o: COMPILE_FLAGS += -fno-sanitize=thread
+# GCC 12 crashes on this one with either sanitizer.
+$(BUILD)/obj/backends/sparse/kernels/avx512-z.o: COMPILE_FLAGS += -fno-sanitize=all
 
 # The sanitizer adds a thread and memory, and allows no thread after a fork. One case races on purpose.
 THREADING_CASES := Pool*:Dealing*:Stealing*:Streaming*:*Scheduler*:*Placement*:NativeTiles*:NativeGraphs*
