@@ -83,6 +83,8 @@ TEST(LongSuites, OctaveDense) {
                            "Dimensions don't match",
                            {},
                            "the test before it failed, and did not set the matrices"},
+                          // Its product sums terms of 1e29 to a result of 1.
+                          {"^eig.cc-tst: .*moler_100", "(isequal (A * V2, A * V2 * D2),", {}, same_bits},
                           {"^subspace.m", ",pi / 2)", 1e-15, last_bits},
                           {"^qr.cc-tst: test\n a = single", ",sqrt (eps))", 1e-6, last_bits}}});
 }
