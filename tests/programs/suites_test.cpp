@@ -57,6 +57,9 @@ TEST(LongSuites, ScipySparseLinalg) {
       {pytest({"scipy.sparse.linalg"}),
        {"dgemv", "zgemv"},
        {{"::test_svd_(v0|random_state)", "assert_equal(res1", 1e-13, same_bits},
+        {"::test_eigs_for_k_greater", "assert_equal(eigs(", 1e-14, same_bits},
+        // It stops at a tolerance of 1e-6.
+        {"::TestLSMR::testInitialization", "assert_allclose(x, x_ref)", 1e-5, same_bits},
         {"::test_maxiter_worsening",
          "assert_(error <= tol*best_error)",
          {},
