@@ -23,11 +23,17 @@ namespace {
 // wait has run out, the child uses the host alone.
 constexpr int64_t fork_patience_ns = 2'000'000'000;
 constexpr int64_t caller_patience_ns = 2 * fork_patience_ns;
+// For a thread that is ready to run, on a crowded machine.
+constexpr int64_t starved_patience_ns = 15 * fork_patience_ns;
 // A thread that only waits for Python's lock wakes every 5 ms, and uses less than this meanwhile.
 constexpr int64_t least_work_ns = fork_patience_ns / 100;
 
 constinit std::mutex one_fork_at_a_time;
-std::atomic<bool> others_may_be_inside{false}, is_waiting_for_work{false};
+std::atomic<bool> others_may_be_inside{false};
+// A caller's patience counts from the end of the fork's own wait, or it could run out just as the fork is
+// made.
+constexpr int64_t still_waiting = INT64_MAX;
+std::atomic<int64_t> waited_until_ns{0};
 std::atomic<int> fork_count{0};
 // The handlers are registered many times. The first to run before a fork, and the last after it, do the work.
 thread_local int handlers_entered = 0;
@@ -45,10 +51,9 @@ bool works_with_threaded_host(ThreadState& thread) {
 }
 
 bool wait_for_others() {
-  const bool short_calls_have_ended = wait_for_short_calls(fork_patience_ns);
+  const bool short_calls_have_ended = wait_for_short_calls(starved_patience_ns);
   while (!wait_until([] { return !any_other_thread(is_inside); }, fork_patience_ns)) {
     if (!any_other_thread(works_with_threaded_host)) return !any_other_thread(is_inside);
-    is_waiting_for_work = true;
     mark_others();
   }
   return short_calls_have_ended;
@@ -67,8 +72,9 @@ void before_fork() {
   if (!any_other_thread([](ThreadState&) { return true; })) return;
   const Uncancelled uncancelled;
   unnoticed([] {
+    waited_until_ns = still_waiting;
     if (!wait_for_others()) others_may_be_inside = true;
-    is_waiting_for_work = false;
+    waited_until_ns = now_ns();
     if (!others_may_be_inside) stop_threads_of_system_host();
   });
 }
@@ -121,7 +127,7 @@ void wait_for_fork(ThreadState& thread) noexcept {
       const int fork = fork_count;
       // The call that the fork is waiting for may in turn be waiting for this thread's OpenMP team.
       patient = wait_until([&] { return !is_forking(); }, caller_patience_ns) || fork != fork_count ||
-                (is_waiting_for_work && !in_parallel_region());
+                (waited_until_ns > now_ns() - caller_patience_ns && !in_parallel_region());
       if (!patient) others_may_be_inside = true, fork_given_up_on = fork;
       thread.is_parked = false;
     }
