@@ -12,12 +12,13 @@ test-huge: all $(STRESS_TESTS) $(FIXTURE_DIR)/huge $(FIXTURE_DIR)/huge_wide
 
 sanitizers_asan := address,undefined
 sanitizers_tsan := thread
-# With these, GCC cannot compare the addresses of two operations at compile time. A null pointer faults anyway.
-NULL_CHECKS := null,nonnull-attribute,returns-nonnull-attribute
+# Fortran aligns doubles to 4 bytes only, and the kernels take them so. With the checks for null, GCC cannot
+# compare the addresses of two operations at compile time.
+UNCHECKED := alignment,null,nonnull-attribute,returns-nonnull-attribute
 test-asan test-tsan: test-%:
 	@$(INSTALL_PACKAGES) build backends test
 	@$(MAKE) BUILD=$(BUILD)/$* UNITED=1 LDFLAGS=-fsanitize=$(sanitizers_$*) \
-	  CXXFLAGS='-O1 -g1 -fsanitize=$(sanitizers_$*) -fno-sanitize=$(NULL_CHECKS) -fno-sanitize-recover=all' run-$*-tests
+	  CXXFLAGS='-O1 -g1 -fsanitize=$(sanitizers_$*) -fno-sanitize=$(UNCHECKED) -fno-sanitize-recover=all' run-$*-tests
 
 SANITIZED_LIBRARIES := $(filter $(BUILD)/lib/libshunt% $(BUILD)/lib/shunt/lib%,$(PRODUCTS)) \
   $(PRIVATE)/engine.so $(PRIVATE)/bridge.so $(TBB_MODULE) $(SPARE)
@@ -25,7 +26,9 @@ SANITIZED_LIBRARIES := $(filter $(BUILD)/lib/libshunt% $(BUILD)/lib/shunt/lib%,$
 # With all checks inline, each of the kernels' objects takes minutes. Their tests have guard pages too.
 ifneq ($(filter -fsanitize=address%,$(LDFLAGS)),)
 $(NATIVE_OBJECTS): COMPILE_FLAGS += --param=asan-instrumentation-with-call-threshold=0 --param=asan-stack=0 \
-  -fno-sanitize-address-use-after-scope -fno-sanitize=alignment,object-size,pointer-overflow,signed-integer-overflow,vptr
+  -fno-sanitize-address-use-after-scope -fno-sanitize=object-size,pointer-overflow,signed-integer-overflow,vptr
+# The fronts define the same variables on purpose.
+$(BUILD)/obj/shim/front/drop_in.o $(BUILD)/obj/shim/front/preload.o: COMPILE_FLAGS += --param=asan-globals=0
 endif
 
 # GCC 12 crashes on this one with either sanitizer.
@@ -40,11 +43,16 @@ THREADING_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests shim_tests stre
 run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,regions soak)
 	@$(RUN_TESTS) '$(THREADING_CASES)' $(THREADING_BINARIES)
 
-MEMORY_CASES := -Long*
+# These open many GPU devices, which are made to last as long as their process.
+LEAKING_CASES := Gpu*:Residence*
+# These count a process's memory, stack or libraries, or run programs that lack the sanitizer's runtime.
+UNSANITIZED_CASES := Long*:GpuCheck*:Bundle*:WithDouble.Netlib*:WithDouble.TheChild*:SparseProduct.*WorkingMemory*
+UNSANITIZED_CASES := $(UNSANITIZED_CASES):Fronts.*:Engine.*:Sanitized*:Installed*:*Jemalloc*
 MEMORY_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests policy_tests shim_tests pitfalls_tests stress_tests)
 MEMORY_FIXTURES := $(filter-out %_tsan,$(filter $(FIXTURE_DIR)/%,$(FIXTURES)))
 
 # Some are loaded into the private namespace, where no sanitizer's runtime can follow.
 $(filter %.so,$(MEMORY_FIXTURES)): private COMPILE_FLAGS += -fno-sanitize=all
 run-asan-tests: $(SANITIZED_LIBRARIES) $(MEMORY_BINARIES) $(MEMORY_FIXTURES)
-	@$(RUN_TESTS) '$(MEMORY_CASES)' $(MEMORY_BINARIES)
+	@$(RUN_TESTS) '-$(UNSANITIZED_CASES):$(LEAKING_CASES)' $(MEMORY_BINARIES)
+	@ASAN_OPTIONS=detect_leaks=0 $(RUN_TESTS) '$(LEAKING_CASES)-$(UNSANITIZED_CASES)' $(BUILD)/tests/backends_tests

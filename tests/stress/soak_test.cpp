@@ -8,7 +8,7 @@ namespace shunt::test {
 namespace {
 
 struct Round {
-  int64_t seconds = 0, resident_kb = 0, mapped_kb = 0, files = 0;
+  int64_t seconds = 0, resident_kb = 0, allocated_kb = 0, files = 0;
 };
 
 class Soak : public EachPolicy {
@@ -25,7 +25,7 @@ class Soak : public EachPolicy {
     std::cout << run.report.calls({.nested = false}) << " calls\n";
     std::vector<Round> rounds;
     std::istringstream lines(run.out);
-    for (Round round; lines >> round.seconds >> round.resident_kb >> round.mapped_kb >> round.files;)
+    for (Round round; lines >> round.seconds >> round.resident_kb >> round.allocated_kb >> round.files;)
       rounds.push_back(round);
     return rounds;
   }
@@ -63,9 +63,9 @@ TEST_P(LongSoak, KeepsItsMemoryFlat) {
   };
   for (size_t fifth = 0; fifth < 5; ++fifth) {
     std::cout << median_of_fifth(fifth, &Round::resident_kb) << " KB resident, "
-              << median_of_fifth(fifth, &Round::mapped_kb) << " KB mapped\n";
+              << median_of_fifth(fifth, &Round::allocated_kb) << " KB allocated\n";
   }
-  for (const auto field : {&Round::resident_kb, &Round::mapped_kb, &Round::files})
+  for (const auto field : {&Round::resident_kb, &Round::allocated_kb, &Round::files})
     EXPECT_LE(median_of_fifth(4, field), median_of_fifth(2, field) * 21 / 20);
 }
 
