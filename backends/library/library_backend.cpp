@@ -9,6 +9,7 @@
 #include "backends/library/probe.hpp"
 #include "backends/library/version.hpp"
 #include "backends/machine/cpu.hpp"
+#include "backends/pool/on_jump.hpp"
 #include "backends/routine/fortran_call.hpp"
 #include "backends/routine/infinite_pivots.hpp"
 #include "backends/routine/table.hpp"
@@ -106,8 +107,9 @@ class LibraryBackend final : public SerialBackend {
 
   bool run_alone(const Call& call) noexcept override {
     if (functions_[call.routine->index] == nullptr || !can_address(call) || !admit_thread()) return false;
-    std::unique_lock lock(turn_, std::defer_lock);
-    if (!reentrant_) lock.lock();
+    if (reentrant_) return run_serial(call), true;
+    const std::lock_guard lock(turn_);
+    const OnJump on_jump([](void* turn) { static_cast<std::mutex*>(turn)->unlock(); }, &turn_);
     run_serial(call);
     return true;
   }

@@ -1,4 +1,5 @@
 #include "backends/pool/pool.hpp"
+#include "backends/pool/affordable.hpp"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -51,6 +52,8 @@ class Pool {
   Worker* worker(int seat) const {
     return seat > 0 && seat <= static_cast<int>(workers_.size()) ? workers_[seat - 1].get() : nullptr;
   }
+
+  size_t claimed_bytes() const { return workers_.size() * worker_bytes; }
 
   // Offers tiles 1 and up, runs the rest, and waits.
   void run(const Job& job) {
@@ -134,7 +137,7 @@ class Pool {
       while (workers_.size() < count && !exhausted_) {
         auto worker = std::make_unique<Worker>(pool_is_held);
         worker->bind(cpus_of(static_cast<int>(workers_.size()) + 1));
-        exhausted_ = !claim_memory(worker_stack_bytes + thread_heap_bytes) || !worker->start();
+        exhausted_ = !claim_memory(worker_bytes) || !worker->start();
         if (!exhausted_) workers_.push_back(std::move(worker));
       }
     } catch (const std::exception&) {
@@ -248,6 +251,7 @@ void find_openmp_runtime(const link_map* caller) {
 }
 
 void forget_pool() {
+  if (pool != nullptr) release_memory(pool->claimed_bytes());
   ++forks;
   pool = nullptr;
   pool_is_held = false;

@@ -29,6 +29,8 @@ size_t read_cap() {
 
 }  // namespace
 
+size_t allowance_bytes() noexcept { return read_cap() / parts_of_cap; }
+
 bool claim_memory(size_t bytes) noexcept {
   if (bytes >= least_bytes_that_ask || last_cap_bytes == 0) last_cap_bytes = read_cap();
   const size_t allowance = last_cap_bytes / parts_of_cap;

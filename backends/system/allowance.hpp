@@ -6,6 +6,8 @@
 
 namespace shunt {
 
+size_t allowance_bytes() noexcept;
+
 // False if so much more would pass the allowance. Neither changes errno.
 bool claim_memory(size_t bytes) noexcept;
 void release_memory(size_t bytes) noexcept;

@@ -27,6 +27,8 @@ struct Cleanup {
 };
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Cleanup* innermost_cleanup = nullptr;
+// As for a coroutine whose stack lies in a program's own data.
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool has_no_lower_stack = false;
 
 void clean_up(void* cleanup) {
   innermost_cleanup = static_cast<Cleanup*>(cleanup)->outer;
@@ -68,12 +70,16 @@ char* spare_stack_for(ThreadState& thread, size_t needed_bytes) {
   if ((room >= needed_bytes && room <= thread.stack_bytes) || thread.uses_spare_stack) [[likely]]
     return nullptr;
   char*& top = thread.spare_stack_top;
-  if (top == nullptr || top > here) {
+  if (top == nullptr || (top > here && !has_no_lower_stack)) {
     unnoticed([&] {
-      if (top == nullptr && !claim_memory(spare_stack_bytes)) return;
+      // A small stack would overflow, so its spare may pass the allowance.
+      const bool is_claimed = top == nullptr && claim_memory(spare_stack_bytes);
+      if (top == nullptr && !is_claimed && (thread.tag & tag::small_stack) == 0) return;
+      char* fresh = map_stack(here);
+      if (fresh == nullptr) return release_memory(is_claimed ? spare_stack_bytes : 0);
       if (top != nullptr) munmap(top - spare_stack_bytes, spare_stack_bytes);
-      top = map_stack(here);
-      if (top == nullptr) release_memory(spare_stack_bytes);
+      top = fresh;
+      has_no_lower_stack = top > here;
     });
   }
   return top;

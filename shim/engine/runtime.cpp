@@ -7,6 +7,7 @@
 #include "backends/machine/budget.hpp"
 #include "backends/machine/cpu.hpp"
 #include "backends/machine/load.hpp"
+#include "backends/pool/affordable.hpp"
 #include "backends/pool/pool.hpp"
 #include "backends/system/text.hpp"
 #include "policy/schedule/mode_cache.hpp"
@@ -55,7 +56,11 @@ void warn_of_idle_overrides(const PolicyRules& policy) {
 }  // namespace
 
 Runtime::Runtime(const Settings& settings)
-    : settings_(settings), cores_(usable_cores()), chooser_(settings), threads_(settings.threads) {
+    : settings_(settings),
+      cores_(usable_cores()),
+      affordable_threads_(affordable_threads()),
+      chooser_(settings),
+      threads_(settings.threads) {
   warn_of_idle_overrides(settings.policy);
   set_mode_chooser(mode_by_network);
 }
@@ -80,11 +85,11 @@ Situation Runtime::situation(const Host& host, bool adapts) const {
   // Inside the program's own team, or on a busy machine, the pool runs a plan's tiles in turn. `static` keeps
   // them, for their bits.
   const bool in_team = adapts && in_parallel_region();
+  const int usable = adapts ? std::min(cores_, spare_cores()) : cores_;
   return {.host = host.vendor,
           .host_build = host.build,
           .host_threads = host.is_serial ? 1 : offered,
-          .threads =
-              in_team ? 1 : thread_budget(chosen, asked, adapts ? std::min(cores_, spare_cores()) : cores_)};
+          .threads = in_team ? 1 : std::min(affordable_threads_, thread_budget(chosen, asked, usable))};
 }
 
 shunt_status Runtime::set_policy(const char* text) noexcept {

@@ -74,7 +74,7 @@ class Runtime {
 
   const Settings settings_;
   const bool verifies_ = settings_.verified_share > 0;
-  const int cores_;
+  const int cores_, affordable_threads_;
   Chooser chooser_;
   std::atomic<int> threads_;
   std::atomic<bool> host_only_{false};

@@ -138,9 +138,10 @@ bool is_count_contested(Precautions& precautions) {
   const auto get_shared = precautions.get_shared.load();
   if (get_shared == nullptr || precautions.is_contested) return precautions.is_contested;
   const int own = precautions.get(), shared = get_shared();
-  if (own == 1 || in_parallel_region()) return false;
+  if (in_parallel_region() || (own == 1 && precautions.first_caller != pthread_self())) return false;
   const int last_own = precautions.last_own.exchange(own),
             last_shared = precautions.last_shared.exchange(shared);
+  if (own == 1) return false;
   const bool is_callers_doing =
       is_only_caller(precautions) && (last_own == 0 || shared == last_own || shared == last_shared);
   if (shared == own || is_callers_doing) return false;

@@ -177,6 +177,17 @@ TEST_P(BadHost, ServesAConstructorUnderDlopen) {
   survives(steps("hazards", "open", {fixture("libracing.so")}), {"mkl"});
 }
 
+using SerialCopy = EachWay;
+INSTANTIATE_EACH_WAY(SerialCopy);
+
+TEST_P(SerialCopy, IsFreeAgainAfterASignalHandlerJumpsOutOfIt) {
+  const Environment serial{
+      {"SHUNT_BACKENDS", "openblas=" + system_library("openblas-serial/libopenblas.so.0")}};
+  const Recorded run =
+      record(GetParam(), {.argv = hazards("jumps 4"), .env = splitting() | serial}, reference_host());
+  EXPECT_GE(run.report.calls({.routine = "dgemm", .backend = "openblas"}), 4) << run.report;
+}
+
 using Constructor = EachWay;
 INSTANTIATE_EACH_WAY(Constructor);
 
