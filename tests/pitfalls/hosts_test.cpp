@@ -183,8 +183,8 @@ INSTANTIATE_EACH_WAY(SerialCopy);
 TEST_P(SerialCopy, IsFreeAgainAfterASignalHandlerJumpsOutOfIt) {
   const Environment serial{
       {"SHUNT_BACKENDS", "openblas=" + system_library("openblas-serial/libopenblas.so.0")}};
-  const Recorded run =
-      record(GetParam(), {.argv = hazards("jumps 4"), .env = splitting() | serial}, reference_host());
+  const Recorded run = record(GetParam(), {.argv = steps("hazards", "jumps 4"), .env = splitting() | serial},
+                              reference_host());
   EXPECT_GE(run.report.calls({.routine = "dgemm", .backend = "openblas"}), 4) << run.report;
 }
 
