@@ -17,8 +17,8 @@ struct Rows {
   explicit Rows(const Csr& matrix)
       : starts(static_cast<const Index*>(matrix.starts)),
         ends(static_cast<const Index*>(matrix.ends)),
-        indices(static_cast<const Index*>(matrix.indices) - matrix.origin),
-        values(static_cast<const T*>(matrix.values) - matrix.origin),
+        indices(static_cast<const Index*>(matrix.indices) - (matrix.indices != nullptr ? matrix.origin : 0)),
+        values(static_cast<const T*>(matrix.values) - (matrix.values != nullptr ? matrix.origin : 0)),
         base(matrix.base) {}
 
   // Whether each of those rows begins where the one before ends.

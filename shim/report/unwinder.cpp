@@ -61,7 +61,8 @@ uint64_t unloads() {
   // The lists stand still during a visit, and other visitors wait.
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* result) {
-        static uint64_t last_adds = 0, last_subs = 0, gone = 0;
+        // Atomic for ThreadSanitizer, which cannot see that lock.
+        static std::atomic<uint64_t> last_adds = 0, last_subs = 0, gone = 0;
         if (info->dlpi_adds != last_adds || info->dlpi_subs != last_subs) {
           gone = last_adds = info->dlpi_adds;
           last_subs = info->dlpi_subs;

@@ -20,11 +20,16 @@ bool multiply(const MatrixProduct& product, const Division& division, const Meth
   shared_size.take<Outline<I>>(outlined_rows);
   const Workshop<I, T> measured(tile_size, product, method, nullptr);
   // Not on the stack, where it would take 16 KB.
-  const auto memory =
-      std::make_unique<native::PanelMemory>(shared_size.bytes() + division.tiles * tile_size.bytes());
-  if (memory->data<void>() == nullptr) return false;
+  const int64_t bytes = shared_size.bytes() + division.tiles * tile_size.bytes();
+  const auto memory = std::make_unique<native::PanelMemory>(bytes);
+  // Past a memory cap's allowance too, since the C API's products have no host to turn to.
+  struct alignas(64) Line {
+    std::array<std::byte, 64> bytes;
+  };
+  const auto lines =
+      memory->data<void>() == nullptr ? std::make_unique_for_overwrite<Line[]>(bytes / 64 + 1) : nullptr;
 
-  Arena arena(memory->data<void>());
+  Arena arena(lines ? lines.get() : memory->data<void>());
   auto* const outlines = arena.take<Outline<I>>(outlined_rows);
   if (method.has_recipes)
     draw_outlines(Pattern<I>(product.b, product.a.base), product.a.base, outlined_rows, division.tiles,
