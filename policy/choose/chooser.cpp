@@ -30,7 +30,12 @@ bool may_steer_lahqr(const Call& call) {
 }  // namespace
 
 Chooser::Chooser(const Settings& settings)
-    : adviser_(settings), entries_(static_cast<std::atomic<Entry*>*>(calloc(places, sizeof(void*))), free) {
+    : adviser_(settings),
+      entries_(static_cast<std::atomic<Entry*>*>(calloc(places, sizeof(void*))), [](void* table) noexcept {
+        for (size_t place = 0; place < places; ++place)
+          delete static_cast<std::atomic<Entry*>*>(table)[place].load();
+        free(table);
+      }) {
   if (!entries_) throw std::bad_alloc();
   set_policy(settings.policy);
 }
