@@ -1,8 +1,8 @@
 # What programs that were built with a sanitizer need of the preload and the engine.
 $(BUILD)/lib/libshunt.so.1: $(call objects_of,shim/sanitizers/link_order.cpp)
 
-# An engine that is built with ThreadSanitizer shows it its atomics, and is there to be checked.
-ifeq ($(filter -fsanitize=thread,$(LDFLAGS)),)
+# An engine that is itself built with a sanitizer is there to be checked.
+ifeq ($(filter -fsanitize=%,$(LDFLAGS)),)
 UNSEEN := memcpy memmove memset malloc calloc realloc aligned_alloc posix_memalign free mmap pthread_create
 $(PRIVATE)/engine.so: $(call objects_of,shim/sanitizers/unseen.cpp)
 $(PRIVATE)/engine.so: private override LDFLAGS += $(UNSEEN:%=-Xlinker --wrap=%)

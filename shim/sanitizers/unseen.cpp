@@ -1,6 +1,7 @@
 // Keeps the engine out of a program's ThreadSanitizer. That sees the engine's calls to libc but not the
 // atomics that order them, and would report races. The linker sends here all the calls that it counts as
 // writes.
+// Likewise out of its leak checker, which would report what the child of a fork drops unread.
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -12,6 +13,8 @@
 #pragma GCC visibility push(default)
 extern "C" {
 [[gnu::weak]] void __tsan_init();
+[[gnu::weak]] void __lsan_disable();
+[[gnu::weak]] void __lsan_enable();
 [[gnu::weak]] void AnnotateIgnoreWritesBegin(const char* file, int line);
 [[gnu::weak]] void AnnotateIgnoreWritesEnd(const char* file, int line);
 
@@ -31,9 +34,9 @@ decltype(pthread_create) __real_pthread_create;
 namespace {
 
 struct Ignored {
-  Ignored() { AnnotateIgnoreWritesBegin(__FILE__, __LINE__); }
+  Ignored() { __tsan_init != nullptr ? AnnotateIgnoreWritesBegin(__FILE__, __LINE__) : __lsan_disable(); }
   Ignored(const Ignored&) = delete;
-  ~Ignored() { AnnotateIgnoreWritesEnd(__FILE__, __LINE__); }
+  ~Ignored() { __tsan_init != nullptr ? AnnotateIgnoreWritesEnd(__FILE__, __LINE__) : __lsan_enable(); }
 };
 
 template <class Function, class... Arguments>
@@ -44,7 +47,8 @@ template <class Function, class... Arguments>
 
 template <class Function, class... Arguments>
 auto unseen(Function function, Arguments... arguments) {
-  return __tsan_init == nullptr ? function(arguments...) : call_ignored(function, arguments...);
+  return __tsan_init == nullptr && __lsan_disable == nullptr ? function(arguments...)
+                                                             : call_ignored(function, arguments...);
 }
 
 }  // namespace

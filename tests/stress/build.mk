@@ -45,10 +45,17 @@ run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,
 
 # These open many GPU devices, which are made to last as long as their process.
 LEAKING_CASES := Gpu*:Residence*
-# These count a process's memory, stack or libraries, or run programs that lack the sanitizer's runtime.
-UNSANITIZED_CASES := Long*:GpuCheck*:Bundle*:WithDouble.Netlib*:WithDouble.TheChild*:SparseProduct.*WorkingMemory*
-UNSANITIZED_CASES := $(UNSANITIZED_CASES):Fronts.*:Engine.*:Sanitized*:Installed*:*Jemalloc*
-MEMORY_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests policy_tests shim_tests pitfalls_tests stress_tests)
+# The sanitizer changes what these look at: memory, stacks, libraries, signal handlers and speed.
+UNSANITIZED_CASES := Long*:SparseProduct.*WorkingMemory*:*BoundedQueue*:Fronts.*:Engine.*:Preload.*:Backend.*:Spare.*
+UNSANITIZED_CASES += SuiteSparse.Shares*:SuiteSparse.Keeps*:SuiteSparse.Reports*:SuiteSparse.Verifying*
+UNSANITIZED_CASES += ReportContents.Leave*:ReportContents.OfAKilled*:Setting.AutoTakes*
+# These need the command, RTLD_DEEPBIND, or a program or library that would come before the sanitizer's runtime.
+UNSANITIZED_CASES += GpuCheck*:Bundle*:Installed*:Sanitized*:*Families.*:WithDouble.Netlib*:Regions.ServeAFortran*
+UNSANITIZED_CASES += LoopReport.Shows*:Verifying.Names*:SparseApi.IsValidC*:Loading.WorksUnder*:Loading.*Tracer*
+# GCC 12's runtime can hang in the child of a fork. Children and jumps also leak on purpose.
+UNSANITIZED_CASES += *Fork*:Soak.*:Batch.*MayJump*
+UNSANITIZED_CASES := $(subst $() ,:,$(UNSANITIZED_CASES))
+MEMORY_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests policy_tests shim_tests stress_tests)
 MEMORY_FIXTURES := $(filter-out %_tsan,$(filter $(FIXTURE_DIR)/%,$(FIXTURES)))
 
 # Some are loaded into the private namespace, where no sanitizer's runtime can follow.
