@@ -54,7 +54,7 @@ Survivors as_survivor(const std::string& folder, const std::string& mark) {
     return is_attached ? Survivors::attached : Survivors::detached;
   if (!file.is_open() || !environment.view().empty()) return Survivors::none;
   const ProcessStat process(folder);
-  return process.is_in_exec() || process.has_environment() ? Survivors::attached : Survivors::none;
+  return process.is_in_exec() || process.has_environment() ? Survivors::unknown : Survivors::none;
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ namespace shunt::tools {
 enum class Survivors : uint8_t {
   none,
   detached,  // none of them has this process's stderr
-  attached,  // one has, or is in the middle of an exec and cannot be told yet
+  unknown,   // a process is in the middle of an exec, and may be a stranger
+  attached,  // one has
 };
 
 // Those other than `program` whose environment holds `mark`.

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "backends/system/clock.hpp"
 #include "backends/system/watchers.hpp"
@@ -36,13 +37,14 @@ bool await_any(std::initializer_list<int> descriptors, int timeout_ms) {
 bool ends_without_call(const Watch& watch) {
   await_any({watch.call, watch.end, watch.exit}, -1);
   constexpr int longest_pause_ms = 200;
+  bool holds_program = true;
   for (int pause_ms = 0; !await_any({watch.call}, pause_ms);
        pause_ms = std::min(2 * pause_ms + 1, longest_pause_ms)) {
     const Survivors survivors = find_survivors(watch.name, watch.program);
     if (survivors == Survivors::none) return !await_any({watch.call}, 0);
     if (survivors == Survivors::detached) return false;
     // The program need not wait for them.
-    if (pause_ms == 0) close(watch.end);
+    if (survivors == Survivors::attached && std::exchange(holds_program, false)) close(watch.end);
   }
   return false;
 }
