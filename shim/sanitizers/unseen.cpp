@@ -27,6 +27,14 @@ decltype(aligned_alloc) __real_aligned_alloc;
 decltype(posix_memalign) __real_posix_memalign;
 decltype(free) __real_free;
 decltype(mmap) __real_mmap;
+decltype(memcmp) __real_memcmp;
+decltype(strlen) __real_strlen;
+decltype(strcmp) __real_strcmp;
+decltype(strncmp) __real_strncmp;
+decltype(realpath) __real_realpath;
+char* __real_strstr(const char* text, const char* part);
+char* __real_strchr(const char* text, int letter);
+char* __real_strrchr(const char* text, int letter);
 decltype(pthread_create) __real_pthread_create;
 }
 #pragma GCC visibility pop
@@ -72,6 +80,16 @@ void __wrap_free(void* block) { unseen(__real_free, block); }
 void* __wrap_mmap(void* start, size_t bytes, int protection, int flags, int file, off_t offset) {
   return unseen(__real_mmap, start, bytes, protection, flags, file, offset);
 }
+
+// These read the names of libraries, which the loader allocates in the sanitizer's sight.
+int __wrap_memcmp(const void* a, const void* b, size_t bytes) { return unseen(__real_memcmp, a, b, bytes); }
+size_t __wrap_strlen(const char* text) { return unseen(__real_strlen, text); }
+int __wrap_strcmp(const char* a, const char* b) { return unseen(__real_strcmp, a, b); }
+int __wrap_strncmp(const char* a, const char* b, size_t most) { return unseen(__real_strncmp, a, b, most); }
+char* __wrap_realpath(const char* path, char* real) { return unseen(__real_realpath, path, real); }
+char* __wrap_strstr(const char* text, const char* part) { return unseen(__real_strstr, text, part); }
+char* __wrap_strchr(const char* text, int letter) { return unseen(__real_strchr, text, letter); }
+char* __wrap_strrchr(const char* text, int letter) { return unseen(__real_strrchr, text, letter); }
 
 // The sanitizer ends a child that starts a thread if its parent had several. The caller runs the tiles
 // itself.

@@ -17,10 +17,10 @@ class Sanitized : public EachPolicy {
 };
 INSTANTIATE_BOTH_WAYS(Sanitized);
 
-// No fork beside callers: GCC 12's runtime can copy its allocator's lock while another thread holds it.
+// Neither forks beside callers: GCC 12's runtimes can copy a lock while another thread holds it.
 TEST_P(Sanitized, AddressAndLeakChecksFindNothing) { expect_silence("soak_asan", "rounds 0 3 0 1 child"); }
 
-TEST_P(Sanitized, ThreadChecksFindNothing) { expect_silence("soak_tsan", "rounds 0 3 1 1"); }
+TEST_P(Sanitized, ThreadChecksFindNothing) { expect_silence("soak_tsan", "rounds 0 3 0 1"); }
 
 }  // namespace
 }  // namespace shunt::test
