@@ -1,7 +1,6 @@
 // Keeps the engine out of a program's ThreadSanitizer. That sees the engine's calls to libc but not the
-// atomics that order them, and would report races. The linker sends here all the calls that it counts as
-// writes.
-// Likewise out of its leak checker, which would report what the child of a fork drops unread.
+// atomics that order them, and would report races. Likewise out of its leak checker, which would report what
+// the child of a fork drops unread. The linker sends the calls that build.mk lists here.
 #include <pthread.h>
 #include <sys/mman.h>
 

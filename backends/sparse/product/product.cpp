@@ -19,8 +19,8 @@ bool multiply(const MatrixProduct& product, const Division& division, const Meth
   Arena shared_size, tile_size;
   shared_size.take<Outline<I>>(outlined_rows);
   const Workshop<I, T> measured(tile_size, product, method, nullptr);
-  // Not on the stack, where it would take 16 KB.
   const int64_t bytes = shared_size.bytes() + division.tiles * tile_size.bytes();
+  // Not on the stack, where it would take 16 KB.
   const auto memory = std::make_unique<native::PanelMemory>(bytes);
   // Past a memory cap's allowance too, since the C API's products have no host to turn to.
   struct alignas(64) Line {
