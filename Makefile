@@ -112,7 +112,16 @@ TIDY_FLAGS = $(COMPILE_FLAGS) $(TEST_DEFINES) $(LINT_FLAGS) -fno-caret-diagnosti
 # $(call tidy,HEADER,SOURCES)
 tidy = tools/setup/tidy.sh $(BUILD)/lint/$(word 2,$(subst /, ,$(1))) $(1) $(2) -- $(TIDY_FLAGS)
 
-run-lint:
+# Debian 12 has no ruff. Its version is fixed, since its rules change.
+RUFF_VERSION := 0.17.8
+RUFF := $(BUILD)/lint/ruff-$(RUFF_VERSION)/bin/ruff
+$(RUFF):
+	@/usr/bin/python3 -m pip install --quiet --root-user-action ignore --target $(@:/bin/ruff=) ruff==$(RUFF_VERSION)
+
+run-lint: $(if $(call linted,*.py),$(RUFF))
+	@echo $(call linted,*.py) | xargs -r $(RUFF) check --quiet --no-cache
+	@echo $(filter-out tests/%,$(call linted,*.py)) | xargs -r /usr/bin/python3 -m mypy --strict --no-error-summary \
+	  --no-site-packages --ignore-missing-imports --cache-dir $(BUILD)/lint/mypy
 	@echo $(call linted,*.cpp *.hpp *.h) | xargs -r clang-format-14 --dry-run --Werror
 	@shellcheck .ci/run $(call linted,*.sh)
 	@$(call tidy,tools/setup/precompiled.hpp,$(filter-out $(GTEST_SOURCES) $(PLUGIN_SOURCES),$(call linted,*.cpp)))

@@ -1,16 +1,18 @@
-# The shunt command, the worker processes of its benchmark, and the shape lists.
+# The shunt command, the worker processes of its benchmark, and the benchmark's inputs.
 COMMAND := $(BUILD)/bin/shunt
 BENCH_WORKER := $(BUILD)/lib/shunt/private/bench-worker
 SPARSE_WORKER := $(BUILD)/lib/shunt/private/sparse-worker
 SHAPE_LISTS := $(patsubst tools/bench/lists/%,$(BUILD)/share/shunt/%,$(wildcard tools/bench/lists/*.txt))
+WORKLOADS := $(patsubst tools/bench/programs/workloads/%,$(BUILD)/share/shunt/programs/%, \
+  $(wildcard tools/bench/programs/workloads/*.*))
 WORKER_SOURCES := $(call sources_in,tools/bench/worker)
 SPARSE_WORKER_SOURCES := $(call sources_in,tools/bench/sparse/worker)
 COMMAND_SOURCES := $(filter-out $(WORKER_SOURCES) $(SPARSE_WORKER_SOURCES) tools/gpu_check/% \
   tools/schedule/module/% tools/plugin/%,$(call sources_in,tools))
-PRODUCTS += $(COMMAND) $(BENCH_WORKER) $(SPARSE_WORKER) $(SHAPE_LISTS)
+PRODUCTS += $(COMMAND) $(BENCH_WORKER) $(SPARSE_WORKER) $(SHAPE_LISTS) $(WORKLOADS)
 
 .PHONY: tools
-tools: $(COMMAND) $(BENCH_WORKER) $(SPARSE_WORKER) $(SHAPE_LISTS)
+tools: $(COMMAND) $(BENCH_WORKER) $(SPARSE_WORKER) $(SHAPE_LISTS) $(WORKLOADS)
 
 # The peak that it measures is that of fused multiply-adds in registers.
 $(call objects_of,tools/bench/ceiling.cpp): COMPILE_FLAGS += -O2 -ffp-contract=fast
@@ -44,6 +46,9 @@ $(BENCH_WORKER): $(call objects_of,$(WORKER_SOURCES) tools/bench/shape.cpp)
 	@$(CXX) $(LDFLAGS) -Wl,--gc-sections $^ $(FMT_LIBS) -o $@
 
 $(BUILD)/share/shunt/%.txt: tools/bench/lists/%.txt
+	@install -D -m 644 $< $@
+
+$(WORKLOADS): $(BUILD)/share/shunt/programs/%: tools/bench/programs/workloads/%
 	@install -D -m 644 $< $@
 
 include tools/schedule/build.mk

@@ -56,7 +56,7 @@ uninstall_files() {
   [[ -e $root/bin/shunt || -d $root/$private ]] ||
     fail "there is no Shunt in $root: give the PREFIX and DESTDIR that it was installed with"
   rm -f "${files[@]/#/"$root"/}" "$root/$private"/*
-  for folder in "$private" lib/shunt lib/cmake/Shunt share/shunt/modulefiles share/shunt; do
+  for folder in "$private" lib/shunt lib/cmake/Shunt share/shunt/{modulefiles,programs} share/shunt; do
     [[ ! -d $root/$folder || -L $root/$folder ]] || rmdir --ignore-fail-on-non-empty "$root/$folder"
   done
   echo "Shunt is removed from $root"
