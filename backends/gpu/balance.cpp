@@ -1,7 +1,6 @@
 #include "backends/gpu/balance.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 namespace shunt::gpu {
@@ -20,10 +19,6 @@ double predict_cpu_ns(const Call& call, int threads) {
   return (flops_of(call) / flops_per_ns + bytes_of(call) / core_bytes_per_ns) / threads;
 }
 
-double end_ns(const Division& division, double cpu_lag) {
-  return std::max(division.cpu_ns * cpu_lag, division.card_ns);
-}
-
 // Closes in on the cut at which the CPU becomes the slower side. The parts get their sizes, and no data.
 Division best_cut(const Call& call, const Rates& rates, int threads, int copiers, double cpu_lag) {
   const Arg axis = longer_axis(call);
@@ -32,12 +27,12 @@ Division best_cut(const Call& call, const Rates& rates, int threads, int copiers
   std::optional<Division> best;
   for (int64_t low = 1, high = (length - 1) / grain; low <= high;) {
     const int64_t middle = (low + high) / 2;
-    Division division{call, call, copiers};
+    Division division{{copiers}, call, call};
     integer_field(division.cpu, axis) = middle * grain;
     integer_field(division.card, axis) -= middle * grain;
     division.cpu_ns = predict_cpu_ns(division.cpu, threads - copiers);
     division.card_ns = predict_card_ns(division.card, rates, copiers);
-    if (!best || end_ns(division, cpu_lag) < end_ns(*best, cpu_lag)) best = division;
+    if (!best || division.end_ns(cpu_lag) < best->end_ns(cpu_lag)) best = division;
     if (division.cpu_ns * cpu_lag < division.card_ns) {
       low = middle + 1;
     } else {
@@ -49,18 +44,14 @@ Division best_cut(const Call& call, const Rates& rates, int threads, int copiers
 
 }  // namespace
 
-bool Balance::can_divide(const Call& call, int threads) {
+bool can_divide(const Call& call, int threads) {
   return call.is(op::gemm) && threads > 1 && std::max(call.m, call.n) > least_grain;
 }
 
-// The model alone sets the number of copiers: timings with one number say little about another.
-Division Balance::divide(const Call& call, const Rates& rates, int threads) const {
-  Division best = best_cut(call, rates, threads, 1, 1);
-  for (int copiers = 2; copiers <= useful_copiers(bytes_of(call), threads - 1); ++copiers) {
-    const Division division = best_cut(call, rates, threads, copiers, 1);
-    if (end_ns(division, 1) < end_ns(best, 1)) best = division;
-  }
-  best = best_cut(call, rates, threads, best.copiers, cpu_lag_.value());
+Division divide(const Call& call, const Rates& rates, int threads, double cpu_lag) {
+  Division best =
+      best_sides(useful_copiers(bytes_of(call), threads - 1), cpu_lag,
+                 [&](int copiers, double lag) { return best_cut(call, rates, threads, copiers, lag); });
   // A call that stands for its class has no data to point into.
   if (call.c.data == nullptr) return best;
   const Arg axis = longer_axis(call);
@@ -68,16 +59,6 @@ Division Balance::divide(const Call& call, const Rates& rates, int threads) cons
   best.cpu = slice(call, axis, {0, cut});
   best.card = slice(call, axis, {cut, integer_field(call, axis)});
   return best;
-}
-
-void Balance::observe(const Division& division, double cpu_ns, double card_ns) {
-  cpu_lag_.observe(division.cpu_ns, division.card_ns, cpu_ns, card_ns);
-}
-
-// The geometric mean of the old figure and the new, so that one slow call is forgotten in a few.
-void CpuLag::observe(double expected_cpu_ns, double expected_card_ns, double cpu_ns, double card_ns) {
-  const double lag = std::max(cpu_ns, 1.0) / expected_cpu_ns / (std::max(card_ns, 1.0) / expected_card_ns);
-  value_ = std::sqrt(value_ * lag);
 }
 
 }  // namespace shunt::gpu

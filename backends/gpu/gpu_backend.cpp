@@ -60,12 +60,12 @@ class GpuBackend final : public Backend, public Keeper, public sparse::SparseBac
                                        : Plan{this, "tiles", copiers, run<&GpuBackend::tile>};
     offers.push_back({plan, {.fixed_ns = predict_card_ns(call, rates, copiers)}});
 
-    if (!Balance::can_divide(call, threads) || best_library(peers(), call) == nullptr) return;
-    const Division division = Balance().divide(call, rates, threads);
+    if (!can_divide(call, threads) || best_library(peers(), call) == nullptr) return;
+    const Division division = divide(call, rates, threads, 1);
     // `static` takes no plan that has a set-up, and must not take this one.
     constexpr int setup_ns = 1;
-    offers.push_back({{this, "hybrid", threads, run<&GpuBackend::share>, setup_ns},
-                      {.fixed_ns = std::max(division.cpu_ns, division.card_ns)}});
+    offers.push_back(
+        {{this, "hybrid", threads, run<&GpuBackend::share>, setup_ns}, {.fixed_ns = division.end_ns(1)}});
   }
 
   double load_cost_ns() const override { return start_up_ns; }
@@ -106,7 +106,7 @@ class GpuBackend final : public Backend, public Keeper, public sparse::SparseBac
   bool solve(const Call& call, int threads) { return run_solver(*card_, call, threads); }
   bool share(const Call& call, int threads) {
     return run_hybrid(*card_, call, peers(), threads, rates_,
-                      balances_[static_cast<size_t>(call.precision())]);
+                      cpu_lags_[static_cast<size_t>(call.precision())]);
   }
 
   Peers peers() const { return request_.peers != nullptr ? *request_.peers : Peers(); }
@@ -185,7 +185,7 @@ class GpuBackend final : public Backend, public Keeper, public sparse::SparseBac
   Origin origin_;
   std::optional<Card> card_;
   Rates rates_;
-  std::array<Balance, 4> balances_;  // by precision
+  std::array<CpuLag, 4> cpu_lags_;  // by precision
   SparsePlans sparse_{*this};
 };
 

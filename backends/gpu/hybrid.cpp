@@ -1,20 +1,19 @@
 #include "backends/gpu/hybrid.hpp"
 
-#include "backends/gpu/side_by_side.hpp"
 #include "backends/gpu/trouble.hpp"
 #include "backends/split/admitted_tiles.hpp"
 
 namespace shunt::gpu {
 
 bool run_hybrid(Card& card, const Call& call, Peers peers, int threads, const Rates& rates,
-                Balance& balance) noexcept {
+                CpuLag& cpu_lag) noexcept {
   SerialBackend* library = nullptr;
   attempt([&] { library = best_library(peers, call); });
-  if (!Balance::can_divide(call, threads) || library == nullptr || !library->load() ||
+  if (!can_divide(call, threads) || library == nullptr || !library->load() ||
       !library->shares(*call.routine) || !library->admit_thread()) {
     return run_tiled(card, call, peers, threads);
   }
-  const Division division = balance.divide(call, rates, threads);
+  const Division division = divide(call, rates, threads, cpu_lag.value());
   const Tiling tiling(division.card, card.tile_bytes(), static_cast<int64_t>(card.limit_bytes()));
   const Arg axis = longer_axis(division.cpu);
   Progress progress;
@@ -25,14 +24,14 @@ bool run_hybrid(Card& card, const Call& call, Peers peers, int threads, const Ra
   };
   AdmittedTiles parts(*library, threads - division.copiers);
   const auto on_cpu = [&](int worker) { parts.offer(worker, run_part); };
-  const ShareTimes times = run_side_by_side(threads, division.copiers, division.card_ns, on_card, on_cpu);
+  const SideTimes times = run_side_by_side(threads, division, on_card, on_cpu);
   parts.run_the_rest(run_part);
 
   if (failed(progress.status)) {
     card.report(call, progress.status);
     finish_on_cpu(tiling, progress.blocks, peers, threads);
   } else {
-    balance.observe(division, times.cpu_ns, times.card_ns);
+    cpu_lag.observe(division, times);
   }
   return true;
 }

@@ -8,6 +8,6 @@ namespace shunt::gpu {
 
 // As `Plan::run`. The cut follows the timings of earlier calls, and the last bits of the result with it.
 bool run_hybrid(Card& card, const Call& call, Peers peers, int threads, const Rates& rates,
-                Balance& balance) noexcept;
+                CpuLag& cpu_lag) noexcept;
 
 }  // namespace shunt::gpu

@@ -43,11 +43,8 @@ RowDivision division_at(const SparseEstimates& estimates, const Part& card, int 
   rest.entries -= card.entries;
   rest.columns = std::min(rest.columns, rest.rows);
   const double rate = std::min(core_bytes_per_ns * std::max(threads - copiers, 1), most_host_bytes_per_ns);
-  return {card, copiers, traffic_bytes(estimates, rest, line_bytes) / rate, estimates.card_ns(card, copiers)};
-}
-
-double end_ns(const RowDivision& division, double cpu_lag) {
-  return std::max(division.cpu_ns * cpu_lag, division.card_ns);
+  return {{copiers, traffic_bytes(estimates, rest, line_bytes) / rate, estimates.card_ns(card, copiers)},
+          card};
 }
 
 RowDivision best_division(const SparseEstimates& estimates, std::span<const Part> parts, int threads,
@@ -59,7 +56,7 @@ RowDivision best_division(const SparseEstimates& estimates, std::span<const Part
   };
   const auto next = std::partition_point(parts.begin(), parts.end() - 1, cpu_ends_last);
   const RowDivision more = at(*next), less = at(*(next == parts.begin() ? next : next - 1));
-  return end_ns(less, cpu_lag) < end_ns(more, cpu_lag) ? less : more;
+  return less.end_ns(cpu_lag) < more.end_ns(cpu_lag) ? less : more;
 }
 
 }  // namespace
@@ -89,14 +86,9 @@ double SparseEstimates::conversion_ns(const Part& part) const {
          ns_per_byte * static_cast<double>(part.bytes());
 }
 
-// The model alone sets the number of copiers, as for a gemm.
 RowDivision SparseEstimates::divide(std::span<const Part> parts, int threads, double cpu_lag) const {
-  RowDivision best = best_division(*this, parts, threads, 1, 1);
-  for (int count = 2; count <= copiers(parts.back(), std::max(threads - 1, 1)); ++count) {
-    const RowDivision division = best_division(*this, parts, threads, count, 1);
-    if (end_ns(division, 1) < end_ns(best, 1)) best = division;
-  }
-  return best_division(*this, parts, threads, best.copiers, cpu_lag);
+  return best_sides(copiers(parts.back(), std::max(threads - 1, 1)), cpu_lag,
+                    [&](int count, double lag) { return best_division(*this, parts, threads, count, lag); });
 }
 
 }  // namespace shunt::gpu

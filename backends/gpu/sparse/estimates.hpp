@@ -5,6 +5,7 @@
 #include <span>
 
 #include "backends/gpu/cost.hpp"
+#include "backends/gpu/side_by_side.hpp"
 #include "backends/gpu/sparse/parts.hpp"
 
 namespace shunt::gpu {
@@ -12,10 +13,8 @@ namespace shunt::gpu {
 // Opening cuSPARSE and loading its first kernels.
 inline constexpr double sparse_start_up_ns = 3e8;
 
-struct RowDivision {
-  Part card;                       // the CPU has the other rows
-  int copiers = 1;                 // the threads that serve the card; the others multiply
-  double cpu_ns = 0, card_ns = 0;  // by the model alone
+struct RowDivision : Sides {
+  Part card;  // the CPU has the other rows
 };
 
 // For products of one matrix with one number of vectors.

@@ -1,6 +1,5 @@
 #include "backends/gpu/sparse/hybrid_copy.hpp"
 
-#include "backends/gpu/side_by_side.hpp"
 #include "backends/gpu/trouble.hpp"
 #include "backends/sparse/in_place.hpp"
 
@@ -36,15 +35,14 @@ void HybridCopy::share(const sparse::Product& product, int threads) noexcept {
             row_at_share(matrix_.view, cut, (worker + 1) / workers)},
            product, 1);
   };
-  const ShareTimes times =
-      run_side_by_side(threads, division.copiers, division.card_ns, card_share, cpu_share);
+  const SideTimes times = run_side_by_side(threads, division, card_share, cpu_share);
 
   if (workers == 0) on_cpu({cut, matrix_.view.rows}, product, 1);
   if (failed(status)) {
     card_.report("sparse product", status);
     on_cpu({0, cut}, product, threads);
   } else if (workers > 0) {
-    cpu_lag_.observe(division.cpu_ns, division.card_ns, times.cpu_ns, times.card_ns);
+    cpu_lag_.observe(division, times);
   }
 }
 

@@ -1,7 +1,6 @@
 // A sparse matrix whose first rows go to the card, while the pool takes the rest.
 #pragma once
 
-#include "backends/gpu/balance.hpp"
 #include "backends/gpu/sparse/card_matrix.hpp"
 #include "backends/gpu/sparse/estimates.hpp"
 #include "backends/sparse/sparse_backend.hpp"

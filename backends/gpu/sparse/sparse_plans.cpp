@@ -88,7 +88,7 @@ void SparsePlans::offer(const Request& request, const Rates& rates, size_t limit
   if (parts.empty()) return;
   const RowDivision division = estimates.divide(parts, threads, 1);
   offers.push_back({.plan = {&owner_, hybrid, threads},
-                    .product_ns = std::max(division.cpu_ns, division.card_ns),
+                    .product_ns = division.end_ns(1),
                     .conversion_ns = opening_ns + estimates.conversion_ns(parts.back()),
                     .bytes = static_cast<double>(whole.bytes()),
                     .repeats_bits = false});

@@ -209,13 +209,13 @@ TEST(GpuCopiers, HelpersTakeEachPieceOnce) {
 TEST(GpuBalance, FollowsTheMeasuredRates) {
   const Call call = shape("dgemm", "NN", 4096, 4096, 4096);
   const auto settled_cpu_share = [&](double cpu_ns_a_column, double card_ns_a_column) {
-    gpu::Balance balance;
+    gpu::CpuLag lag;
     gpu::Division division;
     for (int round = 0; round < 20; ++round) {
-      division = balance.divide(call, {}, 8);
+      division = gpu::divide(call, {}, 8, lag.value());
       EXPECT_EQ(division.cpu.n + division.card.n, call.n);
-      balance.observe(division, product(division.cpu.n, 1) * cpu_ns_a_column,
-                      product(division.card.n, 1) * card_ns_a_column);
+      lag.observe(division, {product(division.cpu.n, 1) * cpu_ns_a_column,
+                             product(division.card.n, 1) * card_ns_a_column});
     }
     return product(division.cpu.n, 1) / product(call.n, 1);
   };

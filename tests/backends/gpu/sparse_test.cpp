@@ -7,7 +7,6 @@
 #include <set>
 #include <thread>
 
-#include "backends/gpu/balance.hpp"
 #include "backends/gpu/sparse/estimates.hpp"
 #include "backends/plan_name.hpp"
 #include "policy/choose/adviser.hpp"
@@ -218,9 +217,8 @@ TEST(GpuSparseBalance, FollowsTheMeasuredRates) {
     gpu::RowDivision division;
     for (int round = 0; round < 20; ++round) {
       division = gpu::SparseEstimates{{}, whole}.divide(parts, 8, lag.value());
-      lag.observe(division.cpu_ns, division.card_ns,
-                  product(whole.rows - division.card.rows, 1) * cpu_ns_a_row,
-                  product(division.card.rows, 1) * card_ns_a_row);
+      lag.observe(division, {product(whole.rows - division.card.rows, 1) * cpu_ns_a_row,
+                             product(division.card.rows, 1) * card_ns_a_row});
     }
     return 1 - product(division.card.rows, 1) / product(whole.rows, 1);
   };
