@@ -31,7 +31,8 @@ size_t read_cap() {
 
 size_t allowance_bytes() noexcept { return read_cap() / parts_of_cap; }
 
-bool claim_memory(size_t bytes) noexcept {
+bool claim_memory(size_t bytes, Need need) noexcept {
+  if (need == Need::vital) return claimed_bytes += bytes, true;
   if (bytes >= least_bytes_that_ask || last_cap_bytes == 0) last_cap_bytes = read_cap();
   const size_t allowance = last_cap_bytes / parts_of_cap;
   for (size_t before = claimed_bytes; bytes <= allowance && before <= allowance - bytes;) {

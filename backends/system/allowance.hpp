@@ -8,8 +8,11 @@ namespace shunt {
 
 size_t allowance_bytes() noexcept;
 
+// What a call cannot do without is `vital`. It counts like the rest, but is never refused.
+enum class Need : bool { optional, vital };
+
 // False if so much more would pass the allowance. Neither changes errno.
-bool claim_memory(size_t bytes) noexcept;
+bool claim_memory(size_t bytes, Need need = Need::optional) noexcept;
 void release_memory(size_t bytes) noexcept;
 
 // Fresh pages, claimed until they are unmapped. Null if they are not allowed, or memory has run out.
@@ -19,7 +22,8 @@ void unmap_claimed(void* memory, size_t bytes) noexcept;
 // For memory that is allocated while it lives.
 class MemoryClaim {
  public:
-  explicit MemoryClaim(size_t bytes) noexcept : bytes_(bytes), is_granted_(claim_memory(bytes)) {}
+  explicit MemoryClaim(size_t bytes, Need need = Need::optional) noexcept
+      : bytes_(bytes), is_granted_(claim_memory(bytes, need)) {}
   MemoryClaim(const MemoryClaim&) = delete;
   ~MemoryClaim() {
     if (is_granted_) release_memory(bytes_);

@@ -72,11 +72,11 @@ char* spare_stack_for(ThreadState& thread, size_t needed_bytes) {
   char*& top = thread.spare_stack_top;
   if (top == nullptr || (top > here && !has_no_lower_stack)) {
     unnoticed([&] {
-      // A small stack would overflow, so its spare may pass the allowance.
-      const bool is_claimed = top == nullptr && claim_memory(spare_stack_bytes);
-      if (top == nullptr && !is_claimed && (thread.tag & tag::small_stack) == 0) return;
+      // A small stack would overflow without its spare.
+      const Need need = (thread.tag & tag::small_stack) != 0 ? Need::vital : Need::optional;
+      if (top == nullptr && !claim_memory(spare_stack_bytes, need)) return;
       char* fresh = map_stack(here);
-      if (fresh == nullptr) return release_memory(is_claimed ? spare_stack_bytes : 0);
+      if (fresh == nullptr) return release_memory(top == nullptr ? spare_stack_bytes : 0);
       if (top != nullptr) munmap(top - spare_stack_bytes, spare_stack_bytes);
       top = fresh;
       has_no_lower_stack = top > here;

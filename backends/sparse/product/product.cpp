@@ -7,6 +7,7 @@
 #include "backends/native/panel_memory.hpp"
 #include "backends/sparse/block.hpp"
 #include "backends/sparse/product/workshop.hpp"
+#include "backends/system/allowance.hpp"
 
 namespace shunt::sparse {
 namespace {
@@ -22,14 +23,11 @@ bool multiply(const MatrixProduct& product, const Division& division, const Meth
   const int64_t bytes = shared_size.bytes() + division.tiles * tile_size.bytes();
   // Not on the stack, where it would take 16 KB.
   const auto memory = std::make_unique<native::PanelMemory>(bytes);
-  // Past a memory cap's allowance too, since the C API's products have no host to turn to.
-  struct alignas(64) Line {
-    std::array<std::byte, 64> bytes;
-  };
-  const auto lines =
-      memory->data<void>() == nullptr ? std::make_unique_for_overwrite<Line[]>(bytes / 64 + 1) : nullptr;
-
-  Arena arena(lines ? lines.get() : memory->data<void>());
+  // The C API's products have no host to turn to.
+  const bool is_refused = memory->data<void>() == nullptr;
+  const MemoryClaim claim(is_refused ? bytes : 0, Need::vital);
+  const Block instead = is_refused ? Block(bytes) : Block();
+  Arena arena(is_refused ? instead.data() : memory->data<void>());
   auto* const outlines = arena.take<Outline<I>>(outlined_rows);
   if (method.has_recipes)
     draw_outlines(Pattern<I>(product.b, product.a.base), product.a.base, outlined_rows, division.tiles,
