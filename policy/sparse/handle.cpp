@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/machine/quietly.hpp"
 #include "backends/routine/scalars.hpp"
 #include "backends/system/log.hpp"
 #include "policy/sparse/track.hpp"
@@ -141,17 +142,13 @@ class MatrixHandle final : public Handle {
     if (track != nullptr || edition.entries.size() >= most_kinds) return track;
     const int64_t calls = expected_calls(kind);
     lock.unlock();
-    unnoticed([&] {
-      try {
-        auto fresh = std::make_unique<Track>(source_, product, terms, calls,
-                                             edition.frozen ? &edition.shelf : nullptr, budget_);
-        const std::lock_guard adding(mutex_);
-        if (find() == nullptr)
-          edition.entries.push_back({kind, terms, product.vectors, false, std::move(fresh)});
-        track = find();
-      } catch (const std::exception&) {
-        track = nullptr;
-      }
+    quietly([&] {
+      auto fresh = std::make_unique<Track>(source_, product, terms, calls,
+                                           edition.frozen ? &edition.shelf : nullptr, budget_);
+      const std::lock_guard adding(mutex_);
+      if (find() == nullptr)
+        edition.entries.push_back({kind, terms, product.vectors, false, std::move(fresh)});
+      track = find();
     });
     return track;
   }

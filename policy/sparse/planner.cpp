@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "backends/machine/quietly.hpp"
 #include "backends/plan_name.hpp"
 #include "backends/routine/scalars.hpp"
 #include "policy/choose/adviser.hpp"
@@ -48,12 +49,8 @@ struct Planner::State {
     Entry* entry = bucket.find([&](const Entry& each) { return each.key == key; });
     if (entry == nullptr && course_count < most_courses) {
       ++course_count;
-      unnoticed([&] {
-        try {
-          entry = bucket.add(key, std::make_unique<Course>(options(), *key.terms.rule, nominal, budget));
-        } catch (const std::bad_alloc&) {
-          entry = nullptr;
-        }
+      quietly([&] {
+        entry = bucket.add(key, std::make_unique<Course>(options(), *key.terms.rule, nominal, budget));
       });
     }
     return entry != nullptr ? entry->course.get() : nullptr;

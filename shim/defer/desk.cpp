@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "backends/machine/quietly.hpp"
 #include "backends/system/allowance.hpp"
 #include "backends/system/log.hpp"
 #include "shim/defer/region.hpp"
@@ -50,14 +51,7 @@ struct ExitWatch {
 }  // namespace
 
 Desk* desk_of(ThreadState& thread) noexcept {
-  if (thread.desk != nullptr) return thread.desk;
-  unnoticed([&] {
-    try {
-      thread.desk = new Desk;
-    } catch (const std::bad_alloc&) {
-      thread.desk = nullptr;
-    }
-  });
+  if (thread.desk == nullptr) quietly([&] { thread.desk = new (std::nothrow) Desk; });
   return thread.desk;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/machine/quietly.hpp"
 #include "policy/model/roofline.hpp"
 
 namespace shunt {
@@ -54,28 +55,24 @@ uint16_t& Queue::place_of(Key key) const {
 uint32_t Queue::form_of(const Call& call, uint32_t route) noexcept {
   uint32_t index = known_form(call, route);
   if (index != none || keys_.size() == most_forms) return index;
-  unnoticed([&] {
-    try {
-      layouts_.resize(keys_.size() + 1);
-      forms_.resize(keys_.size() + 1);
-      const Key key = key_of(call, route);
-      keys_.push_back(key);
-      index = keys_.size() - 1;
-      place_of(key) = keys_.size();
-      layouts_.back() = layout_of(call);
-      forms_.back() = {
-          .call = call, .route = route, .ns = static_cast<int64_t>(std::min(nominal_ns(call), 1e13))};
-      forms_.back().call.result = nullptr;
-      forms_.back().scalar_bytes = {scalar_bytes(call, Arg::alpha, Arg::real_alpha),
-                                    scalar_bytes(call, Arg::beta, Arg::real_beta)};
-      for (size_t i = 0; i < forms_.back().written_bytes.size(); ++i) {
-        if (layouts_.back().written[i]) forms_.back().written_bytes[i] = layouts_.back().stripes[i].span();
-      }
-    } catch (const std::bad_alloc&) {
-      index = none;
+  const bool is_added = quietly([&] {
+    layouts_.resize(keys_.size() + 1);
+    forms_.resize(keys_.size() + 1);
+    const Key key = key_of(call, route);
+    keys_.push_back(key);
+    index = keys_.size() - 1;
+    place_of(key) = keys_.size();
+    layouts_.back() = layout_of(call);
+    forms_.back() = {
+        .call = call, .route = route, .ns = static_cast<int64_t>(std::min(nominal_ns(call), 1e13))};
+    forms_.back().call.result = nullptr;
+    forms_.back().scalar_bytes = {scalar_bytes(call, Arg::alpha, Arg::real_alpha),
+                                  scalar_bytes(call, Arg::beta, Arg::real_beta)};
+    for (size_t i = 0; i < forms_.back().written_bytes.size(); ++i) {
+      if (layouts_.back().written[i]) forms_.back().written_bytes[i] = layouts_.back().stripes[i].span();
     }
   });
-  return index;
+  return is_added ? index : none;
 }
 
 bool Queue::meets(const Queued& queued, const Access& access) const {

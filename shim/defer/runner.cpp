@@ -1,5 +1,6 @@
 #include "shim/defer/runner.hpp"
 
+#include "backends/machine/quietly.hpp"
 #include "backends/pool/pool.hpp"
 #include "backends/routine/fortran_call.hpp"
 #include "backends/routine/scalars.hpp"
@@ -304,12 +305,8 @@ void Runner::run_timed(const Queued& queued, const Plan& plan, Decision* decisio
   const int64_t ns = now_ns() - start_ns;
   if (used != form.plan) tally_.note(queued.form, used, shared);
   if (decision == nullptr) return;
-  unnoticed([&] {
-    try {
-      decision->observe({&plan, static_cast<double>(ns), nominal_ns(call), static_cast<double>(calls)});
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-      // Nothing is learned from this call.
-    }
+  quietly([&] {
+    decision->observe({&plan, static_cast<double>(ns), nominal_ns(call), static_cast<double>(calls)});
   });
 }
 

@@ -1,18 +1,16 @@
 #include "shim/defer/tally.hpp"
 
+#include "backends/machine/quietly.hpp"
 #include "shim/dispatch/books.hpp"
 
 namespace shunt {
 
 void Tally::note(uint32_t form, const Plan* plan, bool shared) noexcept {
   if (!switches.reporting) return;
-  unnoticed([&] {
-    try {
-      const std::lock_guard lock(mutex_);
-      ++others_[{form, plan, shared}];
-    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
-      // It counts for its form's plan.
-    }
+  // Without memory, it counts for its form's plan.
+  quietly([&] {
+    const std::lock_guard lock(mutex_);
+    ++others_[{form, plan, shared}];
   });
 }
 

@@ -2,10 +2,10 @@
 
 #include <cstring>
 
+#include "backends/machine/quietly.hpp"
 #include "backends/sparse/owned.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/sparse/api_checks.hpp"
-#include "shim/sparse/quietly.hpp"
 
 struct shunt_matrix {  // NOLINT(readability-identifier-naming)
   shunt::sparse::OwnedCsr arrays;

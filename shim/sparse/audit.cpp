@@ -1,13 +1,13 @@
 #include "shim/sparse/audit.hpp"
 
 #include "backends/machine/cpu.hpp"
+#include "backends/machine/quietly.hpp"
 #include "backends/plan_name.hpp"
 #include "backends/system/log.hpp"
 #include "policy/verify/sparse_check.hpp"
 #include "shim/dispatch/audit.hpp"
 #include "shim/dispatch/books.hpp"
 #include "shim/engine/runtime.hpp"
-#include "shim/sparse/quietly.hpp"
 
 namespace shunt {
 

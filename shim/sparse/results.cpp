@@ -1,6 +1,6 @@
 #include "shim/sparse/results.hpp"
 
-#include "shim/sparse/quietly.hpp"
+#include "backends/machine/quietly.hpp"
 
 namespace shunt {
 

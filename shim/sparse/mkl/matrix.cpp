@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <tuple>
 
+#include "backends/machine/quietly.hpp"
 #include "backends/routine/scalars.hpp"
 #include "backends/system/growing_list.hpp"
 #include "policy/sparse/options.hpp"
 #include "shim/engine/runtime.hpp"
-#include "shim/sparse/quietly.hpp"
 
 namespace shunt {
 namespace {
