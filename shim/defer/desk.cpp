@@ -8,17 +8,10 @@
 #include "backends/system/allowance.hpp"
 #include "backends/system/log.hpp"
 #include "shim/defer/region.hpp"
+#include "shim/dispatch/shelter.hpp"
 
 namespace shunt {
 namespace {
-
-// A plan, so that it gets a larger stack where the thread needs one. The memo says whether it is nested.
-bool run_queue(const Plan& /*plan*/, const Call& /*call*/, Memo& memo) noexcept {
-  ThreadState& thread = *this_thread;
-  const Frame frame(thread, nullptr, Inside::forwarded);
-  thread.desk->runner.run(memo.kernel != nullptr);
-  return true;
-}
 
 // Whether any operand is on the thread's own stack, or no longer mapped.
 bool has_lost_operands(const Queue& queue) {
@@ -75,9 +68,8 @@ void complete_queue(ThreadState& thread) noexcept {
       const FloatState own = FloatState::current();
       const bool same_modes = own.with_no_flags() == queue.modes();
       if (!same_modes) queue.modes().install();
-      static constexpr Plan plan{.run = run_queue};
-      Memo memo{.kernel = (frame.in_context({}).tag & tag::nested) != 0 ? &plan : nullptr};
-      if (!run_plan(thread, plan, {}, memo)) run_queue(plan, {}, memo);
+      const bool nested = (frame.in_context({}).tag & tag::nested) != 0;
+      in_shelter(thread, blas_stack_bytes, [&] { thread.desk->runner.run(nested); });
       if (!same_modes) own.with_flags_of(FloatState::current()).install();
     }
     resume_regions(thread, suspension);
