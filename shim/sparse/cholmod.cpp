@@ -173,7 +173,7 @@ class CholmodMaker final : public ResultMaker {
       made_ = library_.allocate(a.rows, b.columns, entries, is_sorted() ? 1 : 0, 1, 0,
                                 (with_values_ ? a.kind : pattern) + a.value_type, &common_);
     });
-    if (made_ != nullptr) arrays = arrays_of(rows_of(*made_), entries);
+    if (made_ != nullptr) arrays = arrays_of(rows_of(*made_));
     return made_ != nullptr;
   }
 

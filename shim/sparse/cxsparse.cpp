@@ -64,7 +64,7 @@ class CsMaker final : public ResultMaker {
   bool allocate(int64_t entries, sparse::ResultArrays& arrays) override {
     made_ = library_.allocate(product_.b.columns, product_.a.rows, entries, product_.with_values ? 1 : 0, 0);
     const std::optional<sparse::Csr> made = view(made_);
-    if (made) arrays = arrays_of(*made, entries);
+    if (made) arrays = arrays_of(*made);
     return made.has_value();
   }
 

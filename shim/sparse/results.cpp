@@ -4,13 +4,9 @@
 
 namespace shunt {
 
-sparse::ResultArrays arrays_of(const sparse::Csr& result, int64_t entries) {
-  const sparse::ResultArrays arrays{const_cast<void*>(result.starts), const_cast<void*>(result.indices),
-                                    const_cast<void*>(result.values)};
-  sparse::prefer_huge_pages(arrays.indices, entries * result.index_bytes());
-  if (arrays.values != nullptr)
-    sparse::prefer_huge_pages(arrays.values, entries * element_bytes(result.precision));
-  return arrays;
+sparse::ResultArrays arrays_of(const sparse::Csr& result) {
+  return {const_cast<void*>(result.starts), const_cast<void*>(result.indices),
+          const_cast<void*>(result.values)};
 }
 
 bool allocate_result(const sparse::MatrixProduct& product, int64_t entries, sparse::OwnedCsr& owned,

@@ -27,7 +27,7 @@ class ResultMaker {
 };
 
 // The arrays of a result that a host has just allocated.
-sparse::ResultArrays arrays_of(const sparse::Csr& result, int64_t entries);
+sparse::ResultArrays arrays_of(const sparse::Csr& result);
 
 // Allocates a result in `owned`. False without memory.
 bool allocate_result(const sparse::MatrixProduct& product, int64_t entries, sparse::OwnedCsr& owned,
