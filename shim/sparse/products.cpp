@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "backends/machine/cpu.hpp"
 #include "backends/routine/scalars.hpp"
-#include "backends/system/clock.hpp"
 #include "policy/sparse/options.hpp"
-#include "shim/dispatch/books.hpp"
 #include "shim/engine/runtime.hpp"
 #include "shim/sparse/audit.hpp"
+#include "shim/sparse/booking.hpp"
 
 namespace shunt {
 namespace {
@@ -18,76 +16,6 @@ using sparse::Form;
 using sparse::HostKind;
 using sparse::Product;
 using sparse::Structure;
-
-uint32_t flags_of(const Form& form, bool by_rows) {
-  uint32_t flags = static_cast<uint8_t>(form.transposed ? (form.conjugated ? 'C' : 'T') : 'N');
-  int shift = 0;
-  const auto add = [&](char letter) { flags |= static_cast<uint32_t>(letter) << (shift += 8); };
-  if (form.structure != Structure::general) add("GSHATD"[static_cast<size_t>(form.structure)]);
-  if (form.structure != Structure::general && form.structure != Structure::diagonal)
-    add(form.upper ? 'U' : 'L');
-  if (by_rows) add('R');
-  return flags;
-}
-
-int64_t entries_of(const sparse::Source& source) {
-  const auto* rows = std::get_if<Csr>(&source);
-  return rows != nullptr ? rows->entries() : std::get<sparse::Coo>(source).entries;
-}
-
-// A call on its way into the report, if there is one.
-class Booking {
- public:
-  Booking(const SparseCall& call, const SparseOperand* matrix, uint32_t flags, int64_t k) {
-    if (!switches.reporting || call.is_hosts_own) return;
-    key_ = {call.routine.name.data(), flags, call.is_nested, false, {}, &host_plan, 0, call.site};
-    if (matrix != nullptr) {
-      key_->shape = matrix->shape();
-      key_->shape.k = k;
-      key_->nonzeros = entries_of(matrix->source);
-    }
-    // The planner tells its own reasons.
-    const SparseRuling* ruling = runtime->sparse_ruling(call.routine);
-    tally_.account.reason =
-        ruling != nullptr && ruling->mode == Mode::host ? Reason::setting : Reason::only_host;
-    start_ns_ = now_ns();
-  }
-
-  // Null without a report.
-  Account* account() { return key_ ? &tally_.account : nullptr; }
-
-  // The matrix's values and indices, and both sets of vectors.
-  void describe(const SparseOperand& matrix, const Product& product) {
-    if (!key_) return;
-    unnoticed([&] {
-      const auto entries = static_cast<double>(key_->nonzeros),
-                 vectors = static_cast<double>(product.vectors);
-      const auto value_bytes = static_cast<double>(element_bytes(matrix.precision()));
-      const int index_bytes = std::visit([](const auto& each) { return each.wide ? 8 : 4; }, matrix.source);
-      tally_.flops = entries * vectors * (is_complex(matrix.precision()) ? 8 : 2);
-      tally_.bytes = entries * (value_bytes + index_bytes) +
-                     static_cast<double>(key_->shape.m + key_->shape.n) * vectors * value_bytes;
-    });
-  }
-
-  void add(const Plan* plan, uint64_t calls = 1) {
-    if (!key_) return;
-    const int64_t ns = now_ns() - start_ns_;
-    key_->plan = plan;
-    if (plan != &host_plan && tally_.account.reason == Reason::only_host) tally_.account = {};
-    unnoticed([&] {
-      tally_.calls = calls;
-      tally_.ns = static_cast<double>(ns);
-      book_calls(*key_, tally_);
-    });
-    start_ns_ = now_ns();
-  }
-
- private:
-  std::optional<LedgerKey> key_;
-  CallTally tally_;
-  int64_t start_ns_ = 0;
-};
 
 HostKind kind_of(const SparseRoutine& routine, const SparseHost& host) {
   if (host.function == nullptr) return HostKind::none;
@@ -108,51 +36,13 @@ constexpr int64_t least_planned_work = 256;
 bool is_too_small_to_learn(const SparseCall& call, const SparseOperand& matrix, int64_t vectors) {
   const Shape shape = matrix.shape();
   if (std::max({shape.m, shape.n, vectors}) >= least_planned_work ||
-      entries_of(matrix.source) * vectors >= least_planned_work)
+      matrix.entries() * vectors >= least_planned_work)
     return false;
   const SparseRuling* ruling = runtime->sparse_ruling(call.routine);
   return ruling != nullptr && ruling->mode == Mode::learn;
 }
 
 }  // namespace
-
-Csr packed_csr(Precision precision, bool wide, int base, int64_t rows, int64_t columns, const void* starts,
-               const void* indices, const void* values) {
-  Csr matrix{precision, wide, base, base, rows, columns, starts, nullptr, indices, values};
-  matrix.ends = static_cast<const char*>(starts) + matrix.index_bytes();
-  return matrix;
-}
-
-bool has_valid_sizes(const SparseOperand& matrix, const Product& product) {
-  const auto [x_length, y_length] = matrix.lengths(product.form);
-  if (product.form.structure != Structure::general && x_length != y_length) return false;
-  if (product.by_rows) return product.vectors >= 0 && std::min(product.x.ld, product.y.ld) >= product.vectors;
-  return product.vectors == 1 ||
-         (product.vectors >= 0 && product.x.ld >= x_length && product.y.ld >= y_length);
-}
-
-bool vectors_overlap(const SparseOperand& matrix, const Product& product) {
-  // Runs of bytes, `pitch` apart.
-  struct Runs {
-    uintptr_t first, count, length, pitch;
-    uintptr_t end() const { return first + (count - 1) * pitch + length; }
-  };
-  const auto runs_of = [&](const Operand& operand, int64_t length) {
-    const uintptr_t bytes = element_bytes(matrix.precision());
-    return Runs{reinterpret_cast<uintptr_t>(operand.data),
-                static_cast<uintptr_t>(product.by_rows ? length : product.vectors),
-                (product.by_rows ? product.vectors : length) * bytes, operand.ld * bytes};
-  };
-  const auto [x_length, y_length] = matrix.lengths(product.form);
-  if (x_length == 0 || y_length == 0 || product.vectors == 0) return false;
-  Runs low = runs_of(product.x, x_length), high = runs_of(product.y, y_length);
-  if (low.first > high.first) std::swap(low, high);
-  if (low.end() <= high.first) return false;
-  // They may be different rows or columns of one array.
-  if (low.pitch != high.pitch || low.pitch == 0) return true;
-  const uintptr_t offset = (high.first - low.first) % low.pitch;
-  return offset < low.length || offset + high.length > low.pitch;
-}
 
 std::optional<sparse::Terms> terms_of(const SparseRoutine& routine, const SparseHost& host) {
   const SparseRuling* ruling = runtime->sparse_ruling(routine);

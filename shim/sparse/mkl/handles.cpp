@@ -1,6 +1,7 @@
 // The calls that make, tune, change and destroy MKL's handles. Each goes to MKL, and Shunt takes note.
 #include "backends/machine/quietly.hpp"
 #include "shim/sparse/mkl/results.hpp"
+#include "shim/sparse/mkl/table.hpp"
 
 namespace shunt {
 namespace {

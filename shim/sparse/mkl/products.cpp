@@ -1,6 +1,6 @@
 // The products of MKL's handles. What MKL refuses, or answers in a way of its own, is left to it.
 #include "backends/machine/quietly.hpp"
-#include "shim/sparse/mkl/matrix.hpp"
+#include "shim/sparse/mkl/table.hpp"
 
 namespace shunt {
 namespace {
