@@ -115,7 +115,9 @@ void serve_batch(GemmBatch& batch, Forward forward) {
     if (fresh.binding.host != nullptr && runtime->may_queue(gemm_of(batch)))
       fresh.route = desk->queue.route_of({fresh.binding.function, fresh.binding.host, batch.symbol.routine});
   });
-  batch.read_with(site.binding.host == nullptr);
+  // Without a host, the integers have 64 bits, or a width that cannot be told and so is the usual one.
+  batch.read_with(site.binding.host == nullptr &&
+                  convention_at(batch.site, symbol_of(gemm_of(batch), Abi::fortran)).is_wide);
   const int position = batch.first_bad_argument();
   const bool is_forwarded = site.route == Queue::none && site.own != nullptr;
   if (position == 0 && !is_forwarded) {

@@ -83,6 +83,13 @@ TEST_P(Batch, GoesProductByProductToAHostWithWideIntegers) {
   EXPECT_THAT(run.report.backends(), ElementsAre("host"));
 }
 
+TEST(DropIn, ReadsABatchAsNarrowIfItsHostCannotTellItsWidth) {
+  const Recorded run =
+      record(Way::drop_in, {.argv = steps("batches", "groups strided")}, {fixture("libonly_gemm.so")});
+  EXPECT_EQ(run.out + run.err, "");
+  expect_each_product_once(run.report);
+}
+
 // The fixture's signatures, answers and argument numbers are the real library's.
 TEST_P(Batch, BehavesAsMklDoes) {
   if (mkl_root().empty()) GTEST_SKIP() << "MKLROOT names no MKL";
