@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <optional>
 
+#include "backends/machine/process_stat.hpp"
 #include "backends/system/clock.hpp"
 #include "backends/system/file.hpp"
-#include "backends/system/text.hpp"
 
 namespace shunt {
 namespace {
@@ -17,12 +17,10 @@ struct Process {
 };
 
 std::optional<Process> read_process(const std::string& id) {
-  const std::string status = read_start("/proc/" + id + "/stat", 1024);
-  // After the name, which may hold blanks, come the state, the parent and, 20th, the starting time.
-  const auto fields = split_items(std::string_view(status).substr(status.rfind(')') + 1), ' ');
-  if (fields.size() < 20) return std::nullopt;
-  return Process{leading_number(status).value_or(0), leading_number(fields[1]).value_or(0),
-                 leading_number(fields[19]).value_or(0)};
+  const std::string text = read_start("/proc/" + id + "/stat", 1024);
+  const ProcessStat stat(text);
+  if (stat.id() == 0) return std::nullopt;
+  return Process{stat.id(), stat.parent(), stat.started_ticks()};
 }
 
 bool started_with(int64_t id, const std::string& entry) {

@@ -1,7 +1,8 @@
-// Chiplets and seats, cgroup quotas and MPI launchers.
+// Chiplets and seats, cgroup quotas, MPI launchers and processes.
 #include <gmock/gmock.h>
 
 #include "backends/machine/job.hpp"
+#include "backends/machine/process_stat.hpp"
 #include "backends/machine/topology.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
@@ -131,6 +132,18 @@ TEST(UsableCores, AreTheRanksShareOfTheMask) {
   CPU_SET(sched_getcpu(), &one);
   ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
   EXPECT_EQ(usable_cores(), 1);
+}
+
+TEST(ProcessStats, AreReadPastANameThatLooksLikeFields) {
+  const ProcessStat stat("4711 (a) Z 9 (b) R 17 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 185937\n");
+  EXPECT_THAT(std::tuple(stat.id(), stat.state(), stat.parent(), stat.started_ticks(), stat.field(23)),
+              FieldsAre(4711, 'R', 17, 185937, 0));
+  for (const char* cut_short : {"", "4711 (a b c", "4711 (a)", "4711 (a) "}) {
+    EXPECT_EQ(ProcessStat(cut_short).state(), '\0') << cut_short;
+    EXPECT_EQ(ProcessStat(cut_short).parent(), 0) << cut_short;
+  }
+  const std::string own = read_file("/proc/self/stat");
+  EXPECT_EQ(ProcessStat(own).parent(), getppid());
 }
 
 TEST(ThreadCounts, AreReadAsOpenMpReadsThem) {
