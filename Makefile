@@ -118,7 +118,15 @@ RUFF := $(BUILD)/lint/ruff-$(RUFF_VERSION)/bin/ruff
 $(RUFF):
 	@/usr/bin/python3 -m pip install --quiet --root-user-action ignore --target $(@:/bin/ruff=) ruff==$(RUFF_VERSION)
 
+# $(call forbid_includes,FOLDER,OTHER|OTHER)
+forbid_includes = ! grep -rnE '^ *\# *include *["<](\.\./)*($(2))/' $(1) || \
+  { echo "$(1)/ may not include that: see docs/architecture.md" >&2; exit 1; }
+
 run-lint: $(if $(call linted,*.py),$(RUFF))
+	@$(call forbid_includes,backends,policy|shim|tools|tests)
+	@$(call forbid_includes,policy,shim|tools|tests)
+	@$(call forbid_includes,shim,tools|tests)
+	@$(call forbid_includes,tools,shim|tests)
 	@echo $(call linted,*.py) | xargs -r $(RUFF) check --quiet --no-cache
 	@echo $(filter-out tests/%,$(call linted,*.py)) | xargs -r /usr/bin/python3 -m mypy --strict --no-error-summary \
 	  --no-site-packages --ignore-missing-imports --cache-dir $(BUILD)/lint/mypy
