@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 
 #include <cerrno>
+#include <cstdarg>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -31,6 +33,7 @@ decltype(strlen) __real_strlen;
 decltype(strcmp) __real_strcmp;
 decltype(strncmp) __real_strncmp;
 decltype(realpath) __real_realpath;
+decltype(vsnprintf) __real_vsnprintf;
 char* __real_strstr(const char* text, const char* part);
 char* __real_strchr(const char* text, int letter);
 char* __real_strrchr(const char* text, int letter);
@@ -89,6 +92,16 @@ char* __wrap_realpath(const char* path, char* real) { return unseen(__real_realp
 char* __wrap_strstr(const char* text, const char* part) { return unseen(__real_strstr, text, part); }
 char* __wrap_strchr(const char* text, int letter) { return unseen(__real_strchr, text, letter); }
 char* __wrap_strrchr(const char* text, int letter) { return unseen(__real_strrchr, text, letter); }
+int __wrap_vsnprintf(char* text, size_t most, const char* format, va_list values) {
+  return unseen(__real_vsnprintf, text, most, format, values);
+}
+int __wrap_snprintf(char* text, size_t most, const char* format, ...) {
+  va_list values;
+  va_start(values, format);
+  const int length = __wrap_vsnprintf(text, most, format, values);
+  va_end(values);
+  return length;
+}
 
 // The sanitizer ends a child that starts a thread if its parent had several. The caller runs the tiles
 // itself.
