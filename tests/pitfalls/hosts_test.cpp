@@ -54,7 +54,7 @@ class BadHost : public testing::TestWithParam<Round> {
     std::vector<Run> runs;
     for (const std::string& build : GetParam().is_thorough ? all_builds : with_the_defect) {
       if (build == "mkl" && mkl_root().empty()) {
-        std::cout << "MKLROOT names no MKL, so it is not tried as the host\n";
+        std::cout << "note: MKLROOT names no MKL, so it is not tried as the host\n";
         continue;
       }
       for (const std::string& policy : policies) {
@@ -122,7 +122,6 @@ TEST_P(BadHost, LeavesAChildAndItsChildTheirThreads) {
 
 TEST_P(BadHost, ServesAChildWhoseParentUsedOnlyOpenMp) { survives(hazards("late-child"), {"openmp", "mkl"}); }
 
-// 64 KB of the thread's are OpenBLAS's thread-local storage.
 TEST_P(BadHost, RunsOnSmallStacks) {
   survives(hazards("stack 96 stack 128 coroutine 64"), {"pthread", "mkl"}, {"host", "random"});
   survives({"sh", "-c", "ulimit -s 128 && exec \"$0\" deep", fixture("hazards")}, {"pthread"});
