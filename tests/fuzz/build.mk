@@ -9,7 +9,7 @@ FUZZED := $(wildcard tests/fuzz/*.cpp) \
     $(addprefix record/,report_json.cpp report_table.cpp text_table.cpp verdict.cpp)) \
   $(addprefix tools/,command/input.cpp bench/shape.cpp bench/shape_list.cpp bench/sparse/market.cpp \
     bench/sparse/matrix.cpp model/measurement.cpp schedule/runs_file.cpp compile/words.cpp compile/scan/unit.cpp \
-    compile/scan/modules.cpp doctor/elf_file.cpp tune/clock.cpp \
+    compile/scan/modules.cpp doctor/elf_file.cpp doctor/linkage.cpp doctor/program.cpp tune/clock.cpp \
     $(addprefix report/,read.cpp merge.cpp balance.cpp csv.cpp diff.cpp sites/module_files.cpp sites/names.cpp \
       sites/symbols.cpp))
 FUZZ_CXX := clang++-19 -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "backends/system/loader.hpp"
+#include "backends/system/text.hpp"
 #include "policy/record/report_table.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 #include "tools/bench/shape.hpp"
@@ -10,6 +11,8 @@
 #include "tools/command/input.hpp"
 #include "tools/compile/scan/modules.hpp"
 #include "tools/doctor/elf_file.hpp"
+#include "tools/doctor/linkage.hpp"
+#include "tools/doctor/program.hpp"
 #include "tools/model/measurement.hpp"
 #include "tools/report/balance.hpp"
 #include "tools/report/csv.hpp"
@@ -113,6 +116,24 @@ void fuzz_fortran(std::string_view input) {
 
 void fuzz_symbol(std::string_view input) { readable_name(std::string(input.substr(0, input.find('\0')))); }
 
+void fuzz_script(std::string_view input) {
+  const std::string start = "#!" + std::string(input), first = start.substr(0, start.find('\n'));
+  const auto [interpreter, command] = read_first_line("script", start);
+  require(!interpreter.empty() && first.find(interpreter) != std::string::npos &&
+              first.find(command) != std::string::npos,
+          "the names are from the first line");
+  require(std::ranges::none_of(interpreter + command, is_blank), "each is one word");
+}
+
+void fuzz_listing(std::string_view input) {
+  const auto [paths, problems] = read_listing(input);
+  require(paths.size() + problems.size() <= split_items(input, '\n').size(), "a line tells one thing");
+  for (const std::string& path : paths)
+    require(input.find(path) != std::string::npos && path.find('\n') == std::string::npos,
+            "a path is from one line");
+  require(std::set(problems.begin(), problems.end()).size() == problems.size(), "no problem is told twice");
+}
+
 void fuzz_elf(std::string_view input) {
   const std::string path = file_with(input);
   problem_with_library(path.c_str());
@@ -132,11 +153,12 @@ void fuzz_elf(std::string_view input) {
 }  // namespace
 
 Targets command_targets() {
-  return {{"report", fuzz_report}, {"shapes", fuzz_shapes},
-          {"matrix", fuzz_matrix}, {"measurements", fuzz_measurements},
-          {"runs", fuzz_runs},     {"commands", fuzz_commands},
-          {"words", fuzz_words},   {"fortran", fuzz_fortran},
-          {"symbol", fuzz_symbol}, {"elf", fuzz_elf}};
+  return {{"report", fuzz_report},   {"shapes", fuzz_shapes},
+          {"matrix", fuzz_matrix},   {"measurements", fuzz_measurements},
+          {"runs", fuzz_runs},       {"commands", fuzz_commands},
+          {"words", fuzz_words},     {"fortran", fuzz_fortran},
+          {"symbol", fuzz_symbol},   {"script", fuzz_script},
+          {"listing", fuzz_listing}, {"elf", fuzz_elf}};
 }
 
 }  // namespace shunt::fuzz

@@ -1,13 +1,12 @@
 #include "tools/doctor/elf_file.hpp"
 
-#include <fcntl.h>
-#include <gelf.h>
 #include <link.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
 
+#include "tools/command/elf_input.hpp"
 #include "tools/command/failure.hpp"
 
 extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT(bugprone-reserved-identifier): this program's own
@@ -27,16 +26,6 @@ std::string_view bytes_of(Elf* elf) {
   return {start, size};
 }
 
-// Calls `visit` with the header and the data of each section.
-template <class Visit>
-void for_each_section(Elf* elf, Visit visit) {
-  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
-       section = elf_nextscn(elf, section)) {
-    GElf_Shdr header{};
-    if (gelf_getshdr(section, &header) != nullptr) visit(header, elf_getdata(section, nullptr));
-  }
-}
-
 std::string machine_name(int machine) {
   switch (machine) {
     case EM_X86_64: return "x86-64";
@@ -52,13 +41,9 @@ std::string machine_name(int machine) {
 ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
   if (std::error_code error; std::filesystem::file_size(path_, error) > most_elf_gibibytes << 30 && !error)
     throw Failure("{} is larger than the limit of {} GiB", path_, most_elf_gibibytes);
-  const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) throw Failure("cannot read {}: {}", path_, std::strerror(errno));
-  elf_version(EV_CURRENT);
-  elf_.reset(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr), elf_end);
-  elf_cntl(elf_.get(), ELF_C_FDREAD);
-  close(descriptor);
-  if (elf_kind(elf_.get()) != ELF_K_ELF) throw Failure("{} is cut short or damaged", path_);
+  if (access(path_.c_str(), R_OK) != 0) throw Failure("cannot read {}: {}", path_, std::strerror(errno));
+  elf_ = open_elf(path_);
+  if (!elf_) throw Failure("{} is cut short or damaged", path_);
   read_segments();
 }
 
@@ -97,27 +82,22 @@ bool ElfFile::is_program() const {
 
 ElfFile::Symbols ElfFile::symbols() const {
   Symbols symbols;
-  for_each_section(elf_.get(), [&](const GElf_Shdr& section, Elf_Data* data) {
-    const bool is_dynamic = section.sh_type == SHT_DYNSYM;
-    if (!is_dynamic && section.sh_type != SHT_SYMTAB) return;
+  for_each_symbol(elf_.get(), [&](const GElf_Sym& symbol, const char* name, bool is_dynamic) {
     symbols.is_stripped &= is_dynamic;
-    GElf_Sym symbol{};
-    for (int i = 1; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
-      const char* name = elf_strptr(elf_.get(), section.sh_link, symbol.st_name);
-      if (name == nullptr || GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) continue;
-      if (symbol.st_shndx != SHN_UNDEF) symbols.defined.emplace_back(name);
-      if (is_dynamic) (symbol.st_shndx != SHN_UNDEF ? symbols.exported : symbols.imported).emplace_back(name);
-    }
+    if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) return;
+    if (symbol.st_shndx != SHN_UNDEF) symbols.defined.emplace_back(name);
+    if (is_dynamic) (symbol.st_shndx != SHN_UNDEF ? symbols.exported : symbols.imported).emplace_back(name);
   });
   return symbols;
 }
 
 bool ElfFile::holds_text(std::string_view text) const {
   bool found = false;
-  for_each_section(elf_.get(), [&](const GElf_Shdr& section, const Elf_Data* data) {
+  for_each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {
     const bool has_constants =
-        section.sh_type == SHT_PROGBITS && (section.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
-    if (!found && has_constants && data != nullptr && data->d_buf != nullptr)
+        header.sh_type == SHT_PROGBITS && (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
+    const Elf_Data* data = has_constants && !found ? elf_getdata(section, nullptr) : nullptr;
+    if (data != nullptr && data->d_buf != nullptr)
       found = memmem(data->d_buf, data->d_size, text.data(), text.size()) != nullptr;
   });
   return found;

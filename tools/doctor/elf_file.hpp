@@ -1,7 +1,6 @@
 // A program or library as it lies on disk. Nothing of it is run.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,9 +9,6 @@
 struct Elf;
 
 namespace shunt::tools {
-
-// The largest programs, with their debugging information, have a few.
-inline constexpr uintmax_t most_elf_gibibytes = 16;
 
 class ElfFile {
  public:

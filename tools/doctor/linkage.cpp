@@ -36,6 +36,27 @@ bool is_of_glibc(std::string_view name) {
 
 }  // namespace
 
+// A line is "NAME => PATH (0xADDRESS)", "PATH (0xADDRESS)", "NAME => not found", or a complaint.
+LoaderListing read_listing(std::string_view printed) {
+  constexpr std::string_view arrow = " => ";
+  LoaderListing listing;
+  for (const std::string_view line : split_items(printed, '\n')) {
+    const size_t arrow_at = line.find(arrow), address_at = line.rfind(" (0x");
+    const std::string_view name = line.substr(0, arrow_at);
+    if (address_at != std::string_view::npos) {
+      const size_t path_at = arrow_at == std::string_view::npos ? 0 : arrow_at + arrow.size();
+      if (!is_of_glibc(name)) listing.paths.emplace_back(line.substr(path_at, address_at - path_at));
+    } else if (line.find("not found") != std::string_view::npos) {
+      const std::string problem =
+          line.ends_with("=> not found")
+              ? fmt::format("{} is not found: install it, or add its folder to LD_LIBRARY_PATH", name)
+              : std::string(line);
+      if (std::ranges::count(listing.problems, problem) == 0) listing.problems.push_back(problem);
+    }
+  }
+  return listing;
+}
+
 Linkage::Linkage(const ElfFile& program, const Names& routines, const std::string& first_folder) {
   files_.emplace_back(program, routines);
   // The loader would run an auditor's code.
@@ -45,29 +66,14 @@ Linkage::Linkage(const ElfFile& program, const Names& routines, const std::strin
     problems_.push_back("the loader refuses it or one of its libraries: " + listing.failure());
     return;
   }
-  for (const std::string_view line : split_items(listing.printed, '\n')) add(line, routines);
-}
-
-// A line is "NAME => PATH (0xADDRESS)", "PATH (0xADDRESS)", "NAME => not found", or a complaint.
-void Linkage::add(std::string_view line, const Names& routines) {
-  constexpr std::string_view arrow = " => ";
-  const size_t arrow_at = line.find(arrow), address_at = line.rfind(" (0x");
-  if (address_at == std::string_view::npos) {
-    std::string problem(line);
-    if (line.ends_with("=> not found")) {
-      problem = fmt::format("{} is not found: install it, or add its folder to LD_LIBRARY_PATH",
-                            line.substr(0, arrow_at));
+  auto [paths, problems] = read_listing(listing.printed);
+  problems_ = std::move(problems);
+  for (std::string& path : paths) {
+    try {
+      files_.emplace_back(ElfFile(std::move(path)), routines);
+    } catch (const Failure& damage) {
+      problems_.emplace_back(damage.what());
     }
-    if (line.find("not found") != std::string_view::npos && std::ranges::count(problems_, problem) == 0)
-      problems_.push_back(problem);
-    return;
-  }
-  const size_t path_at = arrow_at == std::string_view::npos ? 0 : arrow_at + arrow.size();
-  if (is_of_glibc(line.substr(0, arrow_at))) return;
-  try {
-    files_.emplace_back(ElfFile(std::string(line.substr(path_at, address_at - path_at))), routines);
-  } catch (const Failure& damage) {
-    problems_.emplace_back(damage.what());
   }
 }
 

@@ -11,6 +11,14 @@ struct Link {
   Names routines;
 };
 
+struct LoaderListing {
+  std::vector<std::string> paths;     // in the loader's order, without glibc's own
+  std::vector<std::string> problems;  // each once
+};
+
+// What the loader prints under LD_TRACE_LOADED_OBJECTS.
+LoaderListing read_listing(std::string_view printed);
+
 class Linkage {
  public:
   // Asks this machine's loader, which only maps the files. `first_folder` goes before LD_LIBRARY_PATH.
@@ -28,8 +36,6 @@ class Linkage {
   std::vector<Link> links() const;
 
  private:
-  void add(std::string_view line, const Names& routines);
-
   std::vector<BlasSigns> files_;
   std::vector<std::string> problems_;
 };

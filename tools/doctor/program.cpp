@@ -62,17 +62,10 @@ std::string command_of_env(std::istream& words) {
   return {};
 }
 
-// `start` begins with #!.
 std::string interpreter_of(const std::string& script, const std::string& start) {
-  const std::string line = start.substr(2, start.find('\n') - 2);
-  if (line.ends_with('\r'))
-    throw Failure("{} has Windows line ends, which spoil its #! line: convert it with dos2unix", script);
-  std::istringstream words(line);
-  std::string interpreter;
-  if (!(words >> interpreter)) throw Failure("{} names no interpreter after #!", script);
+  const auto [interpreter, command] = read_first_line(script, start);
   if (access(interpreter.c_str(), F_OK) != 0)
     throw Failure("{} needs the interpreter {}, which is missing", script, interpreter);
-  const std::string command = interpreter.ends_with("/env") ? command_of_env(words) : "";
   try {
     return command.empty() ? interpreter : search_path(command);
   } catch (const Failure& missing) {
@@ -86,6 +79,16 @@ void require_executable(const std::string& path) {
 }
 
 }  // namespace
+
+FirstLine read_first_line(const std::string& script, const std::string& start) {
+  const std::string line = start.substr(2, start.find('\n') - 2);
+  if (line.ends_with('\r'))
+    throw Failure("{} has Windows line ends, which spoil its #! line: convert it with dos2unix", script);
+  std::istringstream words(line);
+  std::string interpreter;
+  if (!(words >> interpreter)) throw Failure("{} names no interpreter after #!", script);
+  return {interpreter, interpreter.ends_with("/env") ? command_of_env(words) : ""};
+}
 
 Program find_program(const std::string& name) {
   std::vector<std::string> scripts;

@@ -1,21 +1,12 @@
 // An ELF file that a report names, and the separate file with its debug information.
 #pragma once
 
-#include <libelf.h>
-
-#include <memory>
 #include <string>
 #include <vector>
 
+#include "tools/command/elf_input.hpp"
+
 namespace shunt::tools {
-
-struct ElfCloser {
-  void operator()(Elf* elf) const { elf_end(elf); }
-};
-using ElfHandle = std::unique_ptr<Elf, ElfCloser>;
-
-// Null unless it is an ELF file. A pipe or a device is not even opened.
-ElfHandle open_elf(const std::string& path);
 
 // In hexadecimal; empty if it has none.
 std::string gnu_build_id(Elf* elf);
