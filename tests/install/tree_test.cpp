@@ -96,30 +96,11 @@ TEST_F(InstalledTree, IsReadableByAllAndLeavesOthersFilesAndFoldersAlone) {
   const Outcome install = make({"install", "PREFIX=~/" + fs::path(prefix).filename().string()});
   ASSERT_EQ(install.status, 0) << install;
   for (const char* kept : {"", "/bin"}) EXPECT_EQ(fs::status(prefix + kept).permissions(), shared_mode);
-  EXPECT_EQ(run({.argv = {"find",
-                          prefix + "/lib",
-                          prefix + "/include",
-                          prefix + "/share/man",
-                          prefix + "/bin/shunt",
-                          "!",
-                          "-type",
-                          "l",
-                          "(",
-                          "!",
-                          "-perm",
-                          "-444",
-                          "-o",
-                          "-perm",
-                          "/022",
-                          "-o",
-                          "-perm",
-                          "-100",
-                          "!",
-                          "-perm",
-                          "-111",
-                          ")"}})
-                .out,
-            "");
+  const char* search =
+      "find lib include share/man bin/shunt ! -type l "
+      "'(' ! -perm -444 -o -perm /022 -o -perm -100 ! -perm -111 ')'";
+  const Outcome ill_set = run({.argv = {"sh", "-c", search}, .directory = prefix});
+  EXPECT_EQ(ill_set.out + ill_set.err, "");
   EXPECT_THAT(files(), testing::IsSupersetOf({"share/man/man1/shunt.1", "share/shunt/modulefiles/shunt",
                                               "share/bash-completion/completions/shunt",
                                               "share/zsh/site-functions/_shunt"}));

@@ -1,8 +1,6 @@
 // The `shunt` command line.
 #include <CLI/CLI.hpp>
-#include <cerrno>
 #include <cmath>
-#include <cstring>
 
 #include "backends/machine/job.hpp"
 #include "backends/system/setting_value.hpp"
@@ -11,14 +9,15 @@
 #include "tools/bench/bench.hpp"
 #include "tools/bench/sparse/generated.hpp"
 #include "tools/command/arguments.hpp"
-#include "tools/command/failure.hpp"
+#include "tools/command/exit_status.hpp"
+#include "tools/command/numbers.hpp"
 #include "tools/compile/compile.hpp"
 #include "tools/compile/scan/scan.hpp"
 #include "tools/doctor/doctor.hpp"
 #include "tools/explain/explain.hpp"
-#include "tools/launch/run.hpp"
 #include "tools/model/model.hpp"
 #include "tools/report/show.hpp"
+#include "tools/run/run.hpp"
 #include "tools/schedule/schedule.hpp"
 #include "tools/tune/clock.hpp"
 #include "tools/tune/tune.hpp"
@@ -52,13 +51,7 @@ CLI::Option* add_count(CLI::App& command, const char* flag, int& count, int leas
                        const std::string& help) {
   const auto store = [&count, flag, least, most](const std::string& text) {
     const std::string_view digits = setting_value(text);
-    if (digits.empty()) return;
-    const int64_t value = leading_number(digits).value_or(-1);
-    if (digits.find_first_not_of("0123456789") != std::string::npos || value < least || value > most) {
-      throw UsageError("{} {} is not valid: it accepts a whole number from {} to {}", flag, in_quotes(text),
-                       least, most);
-    }
-    count = static_cast<int>(value);
+    if (!digits.empty()) count = count_of_flag(flag, digits, least, most);
   };
   return command.add_option_function<std::string>(flag, store, fmt::format("{} (default: {})", help, count))
       ->type_name("N");
@@ -406,16 +399,8 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace shunt::tools;
-  try {
+  return exit_status_of([&] {
     compile_if_asked(argc, argv);
-    const int status = dispatch(argc, argv);
-    if (std::fflush(stdout) != 0) throw Failure("cannot write the output: {}", std::strerror(errno));
-    return status;
-  } catch (const UsageError& error) {
-    complain(error.what());
-    return usage_status;
-  } catch (const std::exception& error) {
-    complain(error.what());
-    return failure_status;
-  }
+    return dispatch(argc, argv);
+  });
 }

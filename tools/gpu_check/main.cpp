@@ -9,7 +9,8 @@
 
 #include "backends/library/vendor.hpp"
 #include "backends/system/text.hpp"
-#include "tools/command/failure.hpp"
+#include "tools/command/exit_status.hpp"
+#include "tools/command/numbers.hpp"
 #include "tools/gpu_check/race.hpp"
 #include "tools/gpu_check/routines.hpp"
 #include "tools/gpu_check/runner.hpp"
@@ -38,15 +39,6 @@ Example:
   gpu-check --largest 8192 --no-sparse
 )";
 
-int count_in(std::string_view text, const char* flag, int least, int most) {
-  const int64_t count = leading_number(text).value_or(0);
-  if (trimmed(text).find_first_not_of("0123456789") != std::string::npos || count < least || count > most) {
-    throw UsageError("{} {} is not valid: it accepts a whole number from {} to {}", flag, in_quotes(text),
-                     least, most);
-  }
-  return static_cast<int>(count);
-}
-
 std::string existing(const char* path, const char* flag) {
   if (access(path, F_OK) != 0) throw UsageError("{} {}: {}", flag, path, std::strerror(errno));
   return std::filesystem::absolute(path);
@@ -70,9 +62,9 @@ std::optional<CheckOptions> parse(int argc, char** argv) {
     switch (flag) {
       case 'c': options.cuda = existing(optarg, "--cuda"); break;
       case 'b': options.blas = existing(optarg, "--blas"); break;
-      case 's': options.size = count_in(optarg, "--size", 16, 8192); break;
-      case 'l': options.largest = count_in(optarg, "--largest", 64, 32768); break;
-      case 't': options.turn_ms = count_in(optarg, "--turn-ms", 1, 10'000); break;
+      case 's': options.size = count_of_flag("--size", trimmed(optarg), 16, 8192); break;
+      case 'l': options.largest = count_of_flag("--largest", trimmed(optarg), 64, 32768); break;
+      case 't': options.turn_ms = count_of_flag("--turn-ms", trimmed(optarg), 1, 10'000); break;
       case 'C': options.checks = false; break;
       case 'R': options.races = false; break;
       case 'D': options.dense = false; break;
@@ -122,18 +114,12 @@ int check_and_race(CheckOptions options) {
 
 int main(int argc, char** argv) {
   using namespace shunt::tools;
-  try {
+  return exit_status_of([&] {
     if (argc > 1 && std::string_view(argv[1]) == runner_flag) {
       run_contestant({argv + 2, argv + argc});
       return 0;
     }
     const std::optional<CheckOptions> options = parse(argc, argv);
     return options ? check_and_race(*options) : 0;
-  } catch (const UsageError& error) {
-    complain(error.what());
-    return usage_status;
-  } catch (const std::exception& error) {
-    complain(error.what());
-    return failure_status;
-  }
+  });
 }

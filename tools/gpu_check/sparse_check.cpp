@@ -7,6 +7,7 @@
 #include "backends/sparse/in_place.hpp"
 #include "backends/system/clock.hpp"
 #include "backends/system/log.hpp"
+#include "tools/bench/median.hpp"
 #include "tools/command/failure.hpp"
 #include "tools/gpu_check/routines.hpp"
 #include "tools/gpu_check/sparse_problem.hpp"
@@ -112,7 +113,7 @@ class Course {
  private:
   // The first turns pin the buffers, and let the hybrid plan find its cut. NaN if a product fails.
   double median_ns(const std::function<bool()>& multiply) const {
-    std::array<double, turns> turns_ns{};
+    std::vector<double> turns_ns(turns);
     for (double& turn_ns : turns_ns) {
       const int64_t start_ns = now_ns();
       int64_t products = 0;
@@ -121,8 +122,7 @@ class Course {
       }
       turn_ns = static_cast<double>(now_ns() - start_ns) / static_cast<double>(products);
     }
-    std::ranges::sort(turns_ns);
-    return turns_ns[turns / 2];
+    return median(turns_ns);
   }
 
   const SparseProblem& problem_;

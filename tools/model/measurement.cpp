@@ -70,8 +70,7 @@ Measurement parse_setting(Words& words) {
 Measurement parse_times(std::string shape, Words& words, Measurement measurement) {
   for (const char* what : {"the flags", "m", "n", "k"}) shape += " " + words.word(what);
   measurement.of.shape = parse_shape(shape);
-  if (!is_modelled(*measurement.of.shape.routine) || driver_of(measurement.of.shape) != nullptr)
-    throw Failure("{} has no model", measurement.of.shape.routine->name);
+  if (!has_model(measurement.of.shape)) throw Failure("{} has no model", measurement.of.shape.routine->name);
   Variation& variation = measurement.of.variation;
   variation.pad = words.number("the padding", 0, 1 << 20);
   variation.multiple = words.number("the multiple", 1, 1 << 20);

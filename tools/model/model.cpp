@@ -61,8 +61,7 @@ int train_model(const ModelOptions& options) {
   const std::vector<Measurement> all = read_all(options.files);
   const Model model{
       std::make_shared<Perceptron>(train_afresh(specimens_of(all), options.epochs)), experience_of(all), {}};
-  const std::string file = model.pack();
-  std::fwrite(file.data(), 1, file.size(), stdout);
+  fmt::print("{}", model.pack());
   return 0;
 }
 

@@ -19,7 +19,7 @@ std::vector<Case> cases_for(const ModelOptions& options, int threads) {
   std::vector<Case> cases;
   for (const std::string& list : options.files) {
     for (const Call& shape : read_shape_list(list)) {
-      if (is_modelled(*shape.routine) && driver_of(shape) == nullptr) cases.push_back({shape});
+      if (has_model(shape)) cases.push_back({shape});
     }
   }
   // No seed of `measure` is negative.

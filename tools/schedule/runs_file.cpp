@@ -4,6 +4,7 @@
 #include "backends/system/text.hpp"
 #include "tools/command/failure.hpp"
 #include "tools/command/input.hpp"
+#include "tools/command/numbers.hpp"
 
 namespace shunt::tools {
 namespace {
@@ -16,12 +17,9 @@ Run parse_run(const std::vector<std::string_view>& words) {
   const std::vector<std::string_view> names = split_items(columns, ' ');
   if (words.size() != names.size()) throw Failure("a run has {} numbers: {}", names.size(), columns);
   const auto number = [&](size_t index, int least, int most) {
-    const int64_t value = leading_number(words[index]).value_or(-1);
-    if (words[index].find_first_not_of("0123456789") != std::string::npos || value < least || value > most) {
-      throw Failure("{} is {}, and must be a whole number from {} to {}", names[index],
-                    in_quotes(words[index]), least, most);
-    }
-    return static_cast<int>(value);
+    if (const std::optional<int> value = count_within(words[index], least, most)) return *value;
+    throw Failure("{} is {}, and must be a whole number from {} to {}", names[index], in_quotes(words[index]),
+                  least, most);
   };
   const Run run{number(0, 0, first_unseen_seed - 1),
                 {number(1, 1, 256), number(2, 1, 64), number(3, 1, 256), number(4, 1, most_threads)},

@@ -34,7 +34,7 @@ std::optional<Call> shape_in(const ReportRow& row) try {
   const auto [m, n, k] = row.shape;
   const Call shape =
       parse_shape(fmt::format("{} {} {} {} {}", row.routine, row.flags.empty() ? "-" : row.flags, m, n, k));
-  return is_modelled(*shape.routine) && driver_of(shape) == nullptr ? std::optional(shape) : std::nullopt;
+  return has_model(shape) ? std::optional(shape) : std::nullopt;
 } catch (const Failure&) {
   return std::nullopt;
 }

@@ -64,6 +64,11 @@ TEST_F(ModelCommand, TrainsTheSameModelOnTheSameTimesHoweverTheyAreSaved) {
   EXPECT_EQ(Model().unpack(trained.out), Condition::whole) << trained.err;
   EXPECT_TRUE(shunt({"model", "train", "--epochs", "3", "typed.txt"}).out == trained.out);
 
+  const Outcome lost =
+      run({.argv = {"sh", "-c", "\"$0\" model train --epochs 1 times.txt >/dev/full", program},
+           .directory = folder.path()});
+  EXPECT_EQ(lost.status, 1);
+  EXPECT_THAT(lost.err, HasSubstr("No space left"));
   const Outcome compared =
       shunt({"model", "compare", "--epochs", "3", "times.txt"}, {{"OMP_NUM_THREADS", "1"}});
   for (const std::string family : {"roofline", "linear model", "depth 6", "network"})

@@ -6,7 +6,7 @@
 #include "backends/machine/processor.hpp"
 #include "backends/system/text.hpp"
 #include "tools/bench/worker/random.hpp"
-#include "tools/command/failure.hpp"
+#include "tools/command/numbers.hpp"
 
 namespace shunt::tools {
 namespace {
@@ -91,8 +91,7 @@ constexpr std::array families{
 int64_t count_in(std::string text) {
   const int64_t unit = text.ends_with('k') ? 1000 : text.ends_with('m') ? 1'000'000 : 1;
   if (unit > 1) text.pop_back();
-  if (text.size() > 10 || text.find_first_not_of("0123456789") != std::string::npos) return 0;
-  return leading_number(text).value_or(0) * unit;
+  return count_within(text, 0, INT32_MAX).value_or(0) * unit;
 }
 
 }  // namespace

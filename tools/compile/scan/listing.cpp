@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "backends/system/text.hpp"
+#include "policy/record/figures.hpp"
 #include "tools/command/failure.hpp"
 
 namespace shunt::tools {
@@ -12,12 +13,12 @@ namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
 struct Section {
-  const char *list, *title, *one, *several;
+  const char *list, *title, *noun;
 };
 
-constexpr std::array sections{Section{"operators", "Operators", "operator", "operators"},
-                              Section{"regions", "Deferred regions", "region", "regions"},
-                              Section{"rejected", "Near misses", "near miss", "near misses"}};
+constexpr std::array sections{Section{"operators", "Operators", "operator"},
+                              Section{"regions", "Deferred regions", "region"},
+                              Section{"rejected", "Near misses", "near miss"}};
 
 bool lies_below(const fs::path& path, const fs::path& folder) {
   const fs::path relative = path.lexically_relative(folder.lexically_normal());
@@ -39,10 +40,6 @@ bool is_in_system_folder(const fs::path& path, const Unit& unit) {
            return flag.text().starts_with("-isystem") &&
                   lies_below(path.lexically_normal(), unit.folder / flag.value_after("-isystem"));
          });
-}
-
-std::string counted(size_t count, const char* one, const char* several) {
-  return fmt::format("{} {}", count, count == 1 ? one : several);
 }
 
 }  // namespace
@@ -71,7 +68,7 @@ std::string Listing::text() const {
   };
   for (const Section& section : sections) {
     const std::set<Item>& items = lists_.at(section.list);
-    summary += (summary.empty() ? "" : ", ") + counted(items.size(), section.one, section.several);
+    summary += (summary.empty() ? "" : ", ") + display::counted(items.size(), section.noun);
     if (items.empty()) continue;
     text += fmt::format("{}\n", section.title);
     for (const Item& item : items) {
@@ -84,7 +81,7 @@ std::string Listing::text() const {
     }
     text += '\n';
   }
-  text += fmt::format("{} in {}", summary, counted(files_.size(), "file", "files"));
+  text += fmt::format("{} in {}", summary, display::counted(files_.size(), "file"));
   if (!failures_.empty()) text += fmt::format("; {} did not compile", failures_.size());
   return text + '\n';
 }

@@ -42,7 +42,7 @@ int scan(const ScanOptions& options) {
     if (shown.insert(compilations[i].messages).second) std::fputs(compilations[i].messages.c_str(), stderr);
     status = failure_status;
   }
-  std::fputs((options.as_json ? listing.json() : listing.text()).c_str(), stdout);
+  fmt::print("{}", options.as_json ? listing.json() : listing.text());
   return status;
 }
 

@@ -1,4 +1,4 @@
-#include "tools/launch/run.hpp"
+#include "tools/run/run.hpp"
 
 #include <unistd.h>
 
@@ -7,8 +7,8 @@
 
 #include "tools/command/failure.hpp"
 #include "tools/launch/in_force.hpp"
-#include "tools/launch/silence.hpp"
-#include "tools/launch/watch.hpp"
+#include "tools/run/silence.hpp"
+#include "tools/run/watch.hpp"
 
 namespace shunt::tools {
 namespace {

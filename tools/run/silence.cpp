@@ -1,4 +1,4 @@
-#include "tools/launch/silence.hpp"
+#include "tools/run/silence.hpp"
 
 #include <array>
 #include <filesystem>

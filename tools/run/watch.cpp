@@ -1,4 +1,4 @@
-#include "tools/launch/watch.hpp"
+#include "tools/run/watch.hpp"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -12,7 +12,7 @@
 #include "backends/system/watchers.hpp"
 #include "tools/command/failure.hpp"
 #include "tools/launch/environment.hpp"
-#include "tools/launch/survivors.hpp"
+#include "tools/run/survivors.hpp"
 
 namespace shunt::tools {
 namespace {

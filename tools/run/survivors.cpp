@@ -1,4 +1,4 @@
-#include "tools/launch/survivors.hpp"
+#include "tools/run/survivors.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
