@@ -7,32 +7,27 @@
 #include <fstream>
 #include <sstream>
 
+#include "backends/machine/process_stat.hpp"
 #include "backends/system/file.hpp"
 #include "backends/system/text.hpp"
 
 namespace shunt::tools {
 namespace {
 
-// /proc/PID/stat. Fields are numbered as in proc(5), and are 0 once the process is gone.
-class ProcessStat {
- public:
-  explicit ProcessStat(const std::string& folder) : text_(read_start(folder + "/stat", 2048)) {}
+// Empty once the process is gone.
+std::string stat_text(const std::string& folder) { return read_start(folder + "/stat", 2048); }
 
-  int64_t started_ticks() const { return field(22); }
+int64_t started_ticks(const std::string& folder) { return ProcessStat(stat_text(folder)).started_ticks(); }
 
+// Whether it is in an exec, or has come out of one since its environment was found empty.
+bool may_have_environment(const std::string& folder) {
+  constexpr int virtual_bytes = 23, code_start = 26, environment_start = 50, environment_end = 51;
+  const std::string text = stat_text(folder);
+  const ProcessStat process(text);
   // The kernel sets the start of the code last, and shows 1 to those who may not see it.
-  bool is_in_exec() const { return field(23) != 0 && field(26) == 0; }
-  bool has_environment() const { return field(50) != field(51); }
-
- private:
-  int64_t field(size_t number) const {
-    // The second is a name, which may hold blanks.
-    const auto rest = split_items(std::string_view(text_).substr(text_.rfind(')') + 1), ' ');
-    return number - 3 < rest.size() ? leading_number(rest[number - 3]).value_or(0) : 0;
-  }
-
-  std::string text_;
-};
+  return (process.field(virtual_bytes) != 0 && process.field(code_start) == 0) ||
+         process.field(environment_start) != process.field(environment_end);
+}
 
 bool shares_stderr(const std::string& folder) {
   struct stat own {};
@@ -53,20 +48,19 @@ Survivors as_survivor(const std::string& folder, const std::string& mark) {
   if (environment.view().find(mark) != std::string_view::npos)
     return is_attached ? Survivors::attached : Survivors::detached;
   if (!file.is_open() || !environment.view().empty()) return Survivors::none;
-  const ProcessStat process(folder);
-  return process.is_in_exec() || process.has_environment() ? Survivors::unknown : Survivors::none;
+  return may_have_environment(folder) ? Survivors::unknown : Survivors::none;
 }
 
 }  // namespace
 
 Survivors find_survivors(const std::string& mark, pid_t program) {
   // This one may have started a moment after the program did.
-  const int64_t earliest_ticks = ProcessStat("/proc/self").started_ticks() - sysconf(_SC_CLK_TCK);
+  const int64_t earliest_ticks = started_ticks("/proc/self") - sysconf(_SC_CLK_TCK);
   Survivors found = Survivors::none;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     const int64_t id = leading_number(entry.path().filename().string()).value_or(program);
     // Reading the environment of every process could hang on one that is stuck in the kernel.
-    if (id != program && ProcessStat(entry.path()).started_ticks() >= earliest_ticks)
+    if (id != program && started_ticks(entry.path()) >= earliest_ticks)
       found = std::max(found, as_survivor(entry.path(), mark));
   }
   return found;
