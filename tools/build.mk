@@ -21,10 +21,12 @@ $(call objects_of,tools/bench/ceiling.cpp): COMPILE_FLAGS += -O2 -ffp-contract=f
 # depend on where the linker puts it.
 $(call objects_of,tools/bench/sparse/worker/textbook.cpp): COMPILE_FLAGS += -O3 -falign-functions=64 -falign-loops=32
 
-# All of the command but its `main`, for gpu-check and the tests too. Sources with flags of their own stay apart.
+# All of the command but its `main`, for gpu-check and the tests too. Sources with flags of their own stay apart,
+# and so does what tests/programs links by itself.
 TOOLS_ARCHIVE := $(BUILD)/obj/tools.a
 TOOLS_LIBS := -ldw -lelf
-TOOLS_APART := tools/bench/ceiling.cpp tools/model/training.cpp tools/report/page/page.cpp
+TOOLS_APART := tools/bench/ceiling.cpp tools/bench/programs/workload.cpp tools/model/training.cpp \
+  tools/report/page/page.cpp
 TOOLS_JOINED := $(filter-out tools/command/main.cpp $(TOOLS_APART),$(COMMAND_SOURCES))
 TOOLS_OBJECTS := $(call objects_of,$(TOOLS_APART)) $(foreach folder,$(sort $(dir $(TOOLS_JOINED))), \
   $(call united,$(folder)sources,$(filter $(wildcard $(folder)*.cpp),$(TOOLS_JOINED))))
@@ -50,6 +52,14 @@ $(BUILD)/share/shunt/%.txt: tools/bench/lists/%.txt
 
 $(WORKLOADS): $(BUILD)/share/shunt/programs/%: tools/bench/programs/workloads/%
 	@install -D -m 644 $< $@
+
+.PHONY: bench-programs run-bench-programs
+bench-programs:
+	@$(INSTALL_PACKAGES) build backends programs
+	@$(MAKE) run-bench-programs
+
+run-bench-programs: all
+	@$(COMMAND) bench --programs --against openblas$${MKLROOT:+,mkl} $(BENCH_FLAGS) $(BUILD)/share/shunt/programs $(APPS)
 
 include tools/schedule/build.mk
 include tools/model/build.mk

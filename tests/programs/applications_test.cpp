@@ -6,12 +6,15 @@
 #include <cstdlib>
 
 #include "tests/programs/team.hpp"
-#include "tests/programs/workload.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/under_shunt.hpp"
+#include "tools/bench/programs/workload.hpp"
 
 namespace shunt::test {
 namespace {
+
+using tools::programs::last_number;
+using tools::programs::Workload;
 
 using Program = EachPolicy;
 INSTANTIATE_EACH_POLICY(Program, "auto", "openblas");
@@ -32,7 +35,7 @@ TEST_P(Program, CsdpFindsAThetaNumber) {
   ASSERT_EQ(run({.argv = {"csdp-graphtoprob", folder / "graph", folder / "problem"}}).status, 0);
 
   const Recorded run = record(way(), {.argv = {"csdp", folder / "problem"}, .env = settings()});
-  EXPECT_NEAR(last_number(run.out, "Primal objective value: (\\S+)"), std::sqrt(order), 1e-6);
+  EXPECT_NEAR(last_number(run.out, "Primal objective value: (\\S+)").value_or(0), std::sqrt(order), 1e-6);
   EXPECT_GT(run.report.calls({.routine = "dpotrf"}), 0) << run.report;
   EXPECT_GT(run.report.calls({.routine = "dgemm", .backend = forced() ? policy() : ""}), 0) << run.report;
 }
@@ -99,7 +102,7 @@ TEST_P(Numpy, SeesNoPrivateLibraryAmongItsMappedFiles) {
 // `make test-apps` names their folder.
 std::vector<Workload> given_workloads() {
   const char* folder = std::getenv("APPS");
-  return folder != nullptr ? read_workloads(folder) : std::vector<Workload>{};
+  return folder != nullptr ? tools::programs::read_workloads(folder) : std::vector<Workload>{};
 }
 
 using LongApps = testing::TestWithParam<std::tuple<Workload, Way>>;
@@ -108,8 +111,10 @@ INSTANTIATE_TEST_SUITE_P(, LongApps,
                          testing::Combine(testing::ValuesIn(given_workloads()),
                                           testing::Values(Way::preloaded, Way::drop_in)),
                          [](const auto& info) {
-                           return std::get<0>(info.param).name + "_" +
-                                  testing::PrintToString(std::get<1>(info.param));
+                           std::string name = std::get<0>(info.param).name;
+                           std::ranges::replace_if(
+                               name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+                           return name + "_" + testing::PrintToString(std::get<1>(info.param));
                          });
 
 TEST_P(LongApps, GivesTheExpectedResult) {
@@ -122,8 +127,7 @@ TEST_P(LongApps, GivesTheExpectedResult) {
 
   const Team team = run_team(way, {.argv = workload.command, .env = env, .directory = folder.path()}, 1800);
   ASSERT_EQ(team.outcome.status, 0) << "It needs " << testing::PrintToString(workload.packages);
-  EXPECT_NEAR(last_number(team.outcome.out, workload.result), workload.expected,
-              workload.tolerance * std::abs(workload.expected));
+  EXPECT_EQ(fault_in_result(workload, team.outcome.out), "");
   EXPECT_GT(team.joint_report().calls(), 0);
 }
 

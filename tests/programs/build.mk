@@ -1,3 +1,5 @@
+$(BUILD)/tests/programs_tests: $(call objects_of,tools/bench/programs/workload.cpp tools/command/input.cpp)
+
 # `make test-reach`: NumPy and SciPy from pip and conda-forge, R, Octave and MPI programs.
 # reach_test.cpp names the same folders.
 REACH := $(BUILD)/reach

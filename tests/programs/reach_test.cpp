@@ -7,12 +7,14 @@
 #include <thread>
 
 #include "tests/programs/team.hpp"
-#include "tests/programs/workload.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/under_shunt.hpp"
+#include "tools/bench/programs/workload.hpp"
 
 namespace shunt::test {
 namespace {
+
+using tools::programs::last_number;
 
 const Environment on_native_kernels{{"SHUNT_POLICY", "native"}};
 

@@ -5,7 +5,8 @@
 #include "tools/bench/chart.hpp"
 #include "tools/bench/crowds.hpp"
 #include "tools/bench/overhead.hpp"
-#include "tools/bench/progress.hpp"
+#include "tools/bench/picking.hpp"
+#include "tools/bench/programs/programs.hpp"
 #include "tools/bench/results.hpp"
 #include "tools/bench/scratch_report.hpp"
 #include "tools/bench/shape.hpp"
@@ -25,7 +26,9 @@ std::vector<Call> chosen_shapes(const BenchOptions& options) {
   if (lists.empty()) lists.push_back(installed_file(own_list));
   std::vector<Call> shapes;
   for (const std::string& list : lists) std::ranges::copy(read_shape_list(list), std::back_inserter(shapes));
-  keep_routines(shapes, options.routines);
+  keep_named(
+      shapes, [](const Call& shape) { return shape.routine->name; }, options.routines, "--routine",
+      "no shape of the list");
   for (const Call& shape : shapes) require_room(shape, options.variation.pad);
   return shapes;
 }
@@ -36,47 +39,37 @@ std::string describe(const Variation& variation) {
 }
 
 int race_shapes(const BenchOptions& options) {
-  Results results{.names = {}, .shapes = chosen_shapes(options), .scores = {}};
+  const std::vector<Call> shapes = chosen_shapes(options);
   std::vector<Contestant> contestants = find_peers(options.peers);
   const ScratchReport report;
   Environment settings = shunt_settings(options.settings);
   const std::string destination = std::exchange(settings["SHUNT_REPORT"], report.setting());
   contestants.insert(contestants.begin(), shunt_over(contestants.front(), settings));
-  for (const Contestant& contestant : contestants) results.names.push_back(contestant.name);
 
-  Race race(contestants, options.pace);
   const double peak = options.ceiling ? measure_peak_flops_per_ns() : 0;
-  for (const Call& shape : results.shapes) {
-    show_progress(
-        fmt::format("{}/{} {}", results.scores.size() + 1, results.shapes.size(), shape_line(shape)));
-    results.scores.push_back(race.run(shape, options.variation));
-    if (options.ceiling) results.ceilings.push_back(measure_ceiling(shape, peak));
-  }
-  show_progress("");
-  std::vector<std::string> faults = faults_in(results);
-  std::ranges::copy(race.finish(), std::back_inserter(faults));
-  if (faults.empty() && !report.written())
-    faults.emplace_back("Shunt wrote no report, so it did not take part");
+  Results results = race_at(shapes, contestants, options.pace, options.variation, peak);
+  if (results.faults.empty() && !report.written()) results.faults.emplace_back(ScratchReport::not_written);
 
   fmt::print("Time of one call, as the median of {} turns of {} ms. Shunt's host is {}.{}\n\n{}",
              options.pace.rounds, options.pace.turn_ms, results.names[1], describe(options.variation),
              format_results(results, report.written() ? report.read() : Report{}));
   if (options.ceiling) fmt::print("The peak is {:.0f} GFLOP/s in double precision.\n", peak);
-  for (const std::string& fault : faults) complain(fault);
+  for (const std::string& fault : results.faults) complain(fault);
   if (!destination.empty() && report.written()) report.deliver(destination);
   if (!options.chart.empty()) save_as(options.chart, writer_of(format_chart(results)));
-  return faults.empty() ? 0 : failure_status;
+  return results.faults.empty() ? 0 : failure_status;
 }
 
 }  // namespace
 
 int bench(const BenchOptions& options) {
   if (options.sparse) return race_sparse(options);
+  if (options.programs) return programs::race_programs(options);
+  if (!options.parts.empty()) throw UsageError("--parts requires --sparse or --programs");
   if (options.deferred || options.batches) return race_crowds(options, chosen_shapes(options));
   if (!options.overhead) return race_shapes(options);
   const std::vector<Contestant> peers = find_peers(options.peers);
   if (peers.size() > 1) throw UsageError("--overhead takes one library in --against");
-  if (options.settings.contains("SHUNT_REPORT")) throw UsageError("--overhead excludes --report");
   print_overhead(peers.front(), shunt_settings(options.settings), options.pace);
   return 0;
 }

@@ -18,11 +18,14 @@ struct BenchOptions {
   bool overhead = false;
   bool deferred = false, batches = false;
   bool ceiling = false;
-  bool sparse = false;  // then `lists` are matrices
+  bool sparse = false;    // then `lists` are matrices
+  bool programs = false;  // then they are folders of programs
   std::vector<std::string> parts;
-  int most_work_millions = 100;  // of multiplications in a product of two sparse matrices
-  std::string chart;             // a path, or empty
-  Environment settings;          // for Shunt's contestant
+  std::vector<std::string> only;  // names of programs
+  int timeout_s = 600;            // for one run of a program
+  int most_work_millions = 100;   // of multiplications in a product of two sparse matrices
+  std::string chart;              // a path, or empty
+  Environment settings;           // for Shunt's contestant
 };
 
 // Returns the exit status.

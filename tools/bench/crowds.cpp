@@ -30,15 +30,10 @@ Contestant taking(Contestant contestant, std::string name, std::initializer_list
 // Prints the table, and says whether all results were right.
 bool race(const std::string& title, const std::vector<Contestant>& contestants,
           const std::vector<Call>& shapes, const BenchOptions& options) {
-  Results results{.names = {}, .shapes = shapes, .scores = {}, .shows_plans = false};
-  for (const Contestant& contestant : contestants) results.names.push_back(contestant.name);
-  Race race(contestants, options.pace);
-  for (const Call& shape : shapes) results.scores.push_back(race.run(shape, options.variation));
-  std::vector<std::string> faults = faults_in(results);
-  std::ranges::copy(race.finish(), std::back_inserter(faults));
-  fmt::print("\n{}\n{}", title, format_results(results, {}));
-  for (const std::string& fault : faults) complain(fault);
-  return faults.empty();
+  const Results results = race_at(shapes, contestants, options.pace, options.variation);
+  fmt::print("\n{}\n{}", title, format_results(results));
+  for (const std::string& fault : results.faults) complain(fault);
+  return results.faults.empty();
 }
 
 }  // namespace
@@ -46,8 +41,6 @@ bool race(const std::string& title, const std::vector<Contestant>& contestants,
 int race_crowds(const BenchOptions& options, const std::vector<Call>& shapes) {
   using namespace protocol;
   for (const Call& shape : shapes) require_fitting(shape, options.batches);
-  if (options.settings.contains("SHUNT_REPORT"))
-    throw UsageError("--deferred and --batches exclude --report");
   const std::vector<Contestant> peers = find_peers(options.peers);
   if (options.deferred && peers.size() > 1) throw UsageError("--deferred takes one library in --against");
   const Contestant shunt = shunt_over(peers.front(), shunt_settings(options.settings));

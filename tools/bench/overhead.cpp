@@ -31,7 +31,7 @@ Contestant recording_shunt(const Contestant& host, Environment settings, const S
 }
 
 void require_report(const ScratchReport& report) {
-  if (!report.written()) throw Failure("Shunt wrote no report, so it did not take part");
+  if (!report.written()) throw Failure("{}", ScratchReport::not_written);
 }
 
 void print_call_overhead(const Contestant& host, const Environment& settings, Pace pace) {

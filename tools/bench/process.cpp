@@ -15,11 +15,6 @@
 namespace shunt::tools {
 namespace {
 
-std::string describe_end(int status) {
-  if (WIFSIGNALED(status)) return fmt::format("crashed: {}", strsignal(WTERMSIG(status)));
-  return fmt::format("crashed: it exited with status {}", WEXITSTATUS(status));
-}
-
 [[noreturn]] void become_worker(const std::string& worker, const Contestant& contestant, int socket) {
   // A stopped worker cannot notice that the benchmark was interrupted.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -36,6 +31,11 @@ std::string describe_end(int status) {
 }
 
 }  // namespace
+
+std::string describe_end(int status) {
+  if (WIFSIGNALED(status)) return fmt::format("crashed: {}", strsignal(WTERMSIG(status)));
+  return fmt::format("crashed: it exited with status {}", WEXITSTATUS(status));
+}
 
 Process::Process(const Contestant& contestant) {
   const std::string worker = installed_file(contestant.worker);

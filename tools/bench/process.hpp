@@ -9,6 +9,9 @@
 
 namespace shunt::tools {
 
+// From the status of a process that failed, as `wait` gives it.
+std::string describe_end(int status);
+
 // The process is stopped between requests, since idle BLAS threads spin: OpenBLAS's for 130 ms.
 class Process {
  public:

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "tools/bench/progress.hpp"
 #include "tools/bench/protocol.hpp"
 #include "tools/bench/shape.hpp"
-#include "tools/bench/tally.hpp"
 
 namespace shunt::tools {
 namespace {
@@ -42,13 +42,30 @@ std::string summary(const Results& results, const std::string& peer, Ratio ratio
     if (const std::optional<double> ratio = ratio_of(results.scores[shape]))
       ratios.add(*ratio, shape_line(results.shapes[shape]));
   }
-  if (ratios.count == 0) return fmt::format("against {}: no shape to compare\n", peer);
-  return fmt::format("against {}: geometric mean {:.3f}x over {} shape{}, worst {:.2f}x ({})\n", peer,
-                     ratios.geometric_mean(), ratios.count, ratios.count == 1 ? "" : "s", ratios.least.value,
-                     ratios.least.name);
+  return format_mean("against " + peer, ratios, "shape", ratios.least) + "\n";
 }
 
 }  // namespace
+
+Results race_at(const std::vector<Call>& shapes, const std::vector<Contestant>& contestants, Pace pace,
+                const Variation& variation, double peak_flops_per_ns) {
+  Results results{.names = {}, .shapes = shapes, .scores = {}};
+  for (const Contestant& contestant : contestants) results.names.push_back(contestant.name);
+  Race race(contestants, pace);
+  for (const Call& shape : shapes) {
+    show_progress(fmt::format("{}/{} {}", results.scores.size() + 1, shapes.size(), shape_line(shape)));
+    const std::vector<Score>& scores = results.scores.emplace_back(race.run(shape, variation));
+    for (size_t i = 0; i < scores.size(); ++i) {
+      if (!scores[i].fault.empty())
+        results.faults.push_back(
+            fmt::format("{}, {}: {}", results.names[i], shape_line(shape), scores[i].fault));
+    }
+    if (peak_flops_per_ns > 0) results.ceilings.push_back(measure_ceiling(shape, peak_flops_per_ns));
+  }
+  show_progress("");
+  std::ranges::copy(race.finish(), std::back_inserter(results.faults));
+  return results;
+}
 
 std::string format_time(double time_ns) {
   double time = time_ns;
@@ -75,7 +92,15 @@ std::optional<double> speed_up(const std::vector<Score>& scores, size_t peer) {
   return *scores[peer].call_ns / *scores.front().call_ns;
 }
 
-std::string format_results(const Results& results, const Report& report) {
+std::string format_mean(const std::string& title, const Tally& ratios, const char* noun,
+                        const Tally::Figure& worst) {
+  if (ratios.count == 0) return fmt::format("{}: no {} to compare", title, noun);
+  return fmt::format("{}: geometric mean {:.3f}x over {} {}{}, worst {:.2f}x ({})", title,
+                     ratios.geometric_mean(), ratios.count, noun, ratios.count == 1 ? "" : "s", worst.value,
+                     worst.name);
+}
+
+std::string format_results(const Results& results, const std::optional<Report>& report) {
   constexpr std::string_view shape_columns = "{:<7} {:<5} {:>8} {:>6} {:>6} {:>9}";
   const auto peer_columns = [&](size_t peer, const std::string& time, const std::string& ratio) {
     return fmt::format("  {:>{}} {:>7}", time, std::max<size_t>(results.names[peer].size(), 9), ratio);
@@ -84,7 +109,7 @@ std::string format_results(const Results& results, const Report& report) {
   std::string table = fmt::format(shape_columns, "routine", "flags", "m", "n", "k", results.names.front());
   for (size_t peer = 1; peer < count; ++peer) table += peer_columns(peer, results.names[peer], "ratio");
   if (!results.ceilings.empty()) table += fmt::format("  {:>10}", "of ceiling");
-  table += results.shows_plans ? "  plan\n" : "\n";
+  table += report ? "  plan\n" : "\n";
 
   for (size_t shape = 0; shape < results.shapes.size(); ++shape) {
     const Call& call = results.shapes[shape];
@@ -99,7 +124,7 @@ std::string format_results(const Results& results, const Report& report) {
     }
     if (!results.ceilings.empty())
       table += fmt::format("  {:>10}", format_share(results.ceilings[shape], scores.front()));
-    table += results.shows_plans ? "  " + most_used_plan(report, call) + "\n" : "\n";
+    table += report ? "  " + most_used_plan(*report, call) + "\n" : "\n";
   }
 
   table += "\nA ratio is the peer's time over Shunt's: above 1, Shunt is faster.\n";
@@ -109,18 +134,6 @@ std::string format_results(const Results& results, const Report& report) {
   }
   if (count > 2) table += summary(results, "the fastest peer at each shape", speed_up_over_fastest);
   return table;
-}
-
-std::vector<std::string> faults_in(const Results& results) {
-  std::vector<std::string> faults;
-  for (size_t shape = 0; shape < results.shapes.size(); ++shape) {
-    for (size_t i = 0; i < results.names.size(); ++i) {
-      const std::string& fault = results.scores[shape][i].fault;
-      if (fault.empty()) continue;
-      faults.push_back(fmt::format("{}, {}: {}", results.names[i], shape_line(results.shapes[shape]), fault));
-    }
-  }
-  return faults;
 }
 
 }  // namespace shunt::tools

@@ -3,10 +3,8 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <climits>
 #include <csignal>
-#include <cstring>
 
 #include "backends/machine/job.hpp"
 #include "policy/settings/paths.hpp"
@@ -15,8 +13,6 @@
 
 namespace shunt::tools {
 namespace {
-
-namespace fs = std::filesystem;
 
 // For the signal handler. The folder is empty until Shunt's process exits.
 std::array<char, PATH_MAX> folder{};
@@ -44,18 +40,10 @@ std::string expand(const std::string& pattern, int64_t pid) {
 }  // namespace
 
 ScratchReport::ScratchReport() {
-  const std::string pattern = absolute(fs::temp_directory_path()) / "shunt-bench-XXXXXX";
-  std::snprintf(folder.data(), folder.size(), "%s", pattern.c_str());
-  if (mkdtemp(folder.data()) == nullptr) throw Failure("cannot make {}: {}", pattern, std::strerror(errno));
-  file_ = fs::path(folder.data()) / "report.json";
+  std::snprintf(folder.data(), folder.size(), "%s", folder_.path().c_str());
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (std::signal(signal, remove_folder_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
-}
-
-ScratchReport::~ScratchReport() {
-  std::error_code ignored;
-  fs::remove_all(file_.parent_path(), ignored);
 }
 
 std::string ScratchReport::setting() const { return literal_report_path(file_.string()); }

@@ -2,19 +2,18 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 
 #include "policy/record/report.hpp"
+#include "tools/bench/scratch_folder.hpp"
 
 namespace shunt::tools {
 
 // One at a time. Its folder is removed on an interrupt too.
 class ScratchReport {
  public:
+  static constexpr const char* not_written = "Shunt wrote no report, so it did not take part";
+
   ScratchReport();
-  ~ScratchReport();
-  ScratchReport(const ScratchReport&) = delete;
-  ScratchReport& operator=(const ScratchReport&) = delete;
 
   // The value for SHUNT_REPORT.
   std::string setting() const;
@@ -28,7 +27,8 @@ class ScratchReport {
   void deliver(const std::string& destination) const;
 
  private:
-  std::filesystem::path file_;
+  ScratchFolder folder_;
+  std::filesystem::path file_ = folder_.path() / "report.json";
 };
 
 }  // namespace shunt::tools

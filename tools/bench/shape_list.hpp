@@ -1,4 +1,4 @@
-// Reading files of shapes, and picking from them.
+// Reading files of shapes.
 #pragma once
 
 #include <string>
@@ -10,8 +10,5 @@ namespace shunt::tools {
 
 // Throws a `Failure` that names the file, the line and the cause.
 std::vector<Call> read_shape_list(const std::string& path);
-
-// Each of `patterns` is a list of routine names with commas, in which * and ? match. Each name must match.
-void keep_routines(std::vector<Call>& shapes, const std::vector<std::string>& patterns);
 
 }  // namespace shunt::tools

@@ -146,13 +146,12 @@ void add_bench(CLI::App& app, std::function<int()>& action) {
   command->footer(
       "Examples:\n  shunt bench\n  shunt bench --against openblas,mkl=$CONDA_PREFIX/lib --routine '?gemm' "
       "shapes.txt\n  shunt bench --overhead\n  shunt bench --sparse --parts formats,spmv matrix.mtx "
-      "stencil3d:500k");
-  CLI::Option* lists =
-      command
-          ->add_option(
-              "LIST", options.lists,
-              "Files of \"routine flags m n k\" lines (default: Shunt's own), or the matrices of --sparse")
-          ->type_name("");
+      "stencil3d:500k\n  shunt bench --programs --against openblas,mkl --only 'psi4*,torch*'");
+  CLI::Option* lists = command
+                           ->add_option("LIST", options.lists,
+                                        "Files of \"routine flags m n k\" lines (default: Shunt's own), the "
+                                        "matrices of --sparse, or the folders of --programs")
+                           ->type_name("");
   command
       ->add_option(
           "--against", options.peers,
@@ -164,8 +163,10 @@ void add_bench(CLI::App& app, std::function<int()>& action) {
       command->add_option("--routine", options.routines, "Only these routines, with commas; * and ? match")
           ->type_name("NAMES")
           ->allow_extra_args(false);
-  add_count(*command, "--rounds", options.pace.rounds, 1, 1000, "Turns of each contestant at each shape");
-  add_count(*command, "--turn-ms", options.pace.turn_ms, 1, 10'000, "Milliseconds of timed calls in a turn");
+  add_count(*command, "--rounds", options.pace.rounds, 1, 1000,
+            "Turns of each contestant at each shape or program");
+  CLI::Option* turn = add_count(*command, "--turn-ms", options.pace.turn_ms, 1, 10'000,
+                                "Milliseconds of timed calls in a turn");
   CLI::Option* pad =
       add_count(*command, "--pad", options.variation.pad, 0, 10'000, "Add this to each leading dimension");
   CLI::Option* alpha = add_scalar(*command, "--alpha", options.variation.alpha, "The factor of each product");
@@ -189,17 +190,33 @@ void add_bench(CLI::App& app, std::function<int()>& action) {
                          "named as NAME or NAME:ROWS (default: {})",
                          generated_names()))
           ->excludes(routines, pad, alpha, beta, ceiling, chart, deferred, batches);
-  command->add_option("--parts", options.parts, "formats, spmv or spgemm, with commas (default: all)")
+  CLI::Option* programs =
+      command
+          ->add_flag("--programs", options.programs,
+                     "Race whole programs, from folders that have a workloads.json (default: Shunt's own)")
+          ->excludes(routines, turn, pad, alpha, beta, ceiling, chart, deferred, batches, sparse);
+  command->add_option("--only", options.only, "Only these programs, with commas; * and ? match")
       ->type_name("NAMES")
       ->allow_extra_args(false)
-      ->needs(sparse);
+      ->needs(programs);
+  add_count(*command, "--timeout", options.timeout_s, 1, 86'400, "Seconds that one run of a program may take")
+      ->needs(programs);
+  command
+      ->add_option(
+          "--parts", options.parts,
+          "With commas. Of --sparse: formats, spmv or spgemm. Of --programs: time or algebra (default: all)")
+      ->type_name("NAMES")
+      ->allow_extra_args(false);
   add_count(*command, "--most-work", options.most_work_millions, 1, 2000,
             "Skip an SpGEMM of more than this many million multiplications")
       ->needs(sparse);
-  command->add_flag("--overhead", options.overhead, "Measure what Shunt adds to a call, a start and memory")
-      ->excludes(lists)
-      ->excludes(routines, pad, alpha, beta, ceiling, chart, deferred, batches, sparse);
+  CLI::Option* overhead =
+      command
+          ->add_flag("--overhead", options.overhead, "Measure what Shunt adds to a call, a start and memory")
+          ->excludes(lists)
+          ->excludes(routines, pad, alpha, beta, ceiling, chart, deferred, batches, sparse, programs);
   add_setting_flags(*command, options.settings);
+  command->get_option("--report")->excludes(deferred, batches, programs, overhead);
   command->callback([&action, shared] { action = [=] { return bench(*shared); }; });
 }
 

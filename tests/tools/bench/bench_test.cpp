@@ -256,7 +256,7 @@ TEST(BenchResults, ShowTheShareOfTheNearerCeiling) {
                                .shapes = {shape, shape},
                                .scores = {{{100, ""}, {100, ""}}, {{200, ""}, {100, ""}}},
                                .ceilings = {{80, 10}, {10, 50}}};
-  EXPECT_THAT(tools::format_results(results, {}), AllOf(HasSubstr(" 80% flops"), HasSubstr(" 25% bytes")));
+  EXPECT_THAT(tools::format_results(results), AllOf(HasSubstr(" 80% flops"), HasSubstr(" 25% bytes")));
 }
 
 TEST(BenchResults, CountATriangleAsHalfItsSquare) {
@@ -301,7 +301,7 @@ TEST(BenchResults, AreGeometricMeansOfTheRatios) {
       .shapes = {tools::parse_shape("ddot - 8 0 0"), tools::parse_shape("ddot - 9 0 0")},
       .scores = {{{100, ""}, {800, ""}, {200, ""}}, {{2e6, ""}, {1e6, ""}, {9e6, ""}}}};
   EXPECT_THAT(
-      tools::format_results(results, {}),
+      tools::format_results(results),
       AllOf(ContainsRegex("100 ns +800 ns +8.00x +200 ns +2.00x"), ContainsRegex("2.00 ms +1.00 ms +0.50x"),
             HasSubstr("against a: geometric mean 2.000x over 2 shapes, worst 0.50x (ddot - 9 0 0)"),
             HasSubstr("against b: geometric mean 3.000x"),
