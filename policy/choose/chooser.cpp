@@ -18,26 +18,16 @@ std::unique_ptr<Decision> decide(Policy& policy, const ShapeClass& shape, const 
   return decision;
 }
 
-// ARPACK runs lahqr twice on one matrix, and picks wrong eigenvalues unless they come in the same order. As
-// an auxiliary, lahqr is not intercepted. These are the calls by which a library's rounding enters its
-// iteration.
-bool may_steer_lahqr(const Call& call) {
-  constexpr int64_t longest_reflector_tail = 2, largest_basis = 512;
-  return (call.is(op::nrm2) && call.n <= longest_reflector_tail) ||
-         (call.is(op::scal) && is_complex(call.precision()) && call.n <= largest_basis);
-}
-
 }  // namespace
 
 Chooser::Chooser(const Settings& settings)
-    : adviser_(settings),
-      entries_(static_cast<std::atomic<Entry*>*>(calloc(places, sizeof(void*))), [](void* table) noexcept {
-        for (size_t place = 0; place < places; ++place)
-          delete static_cast<std::atomic<Entry*>*>(table)[place].load();
-        free(table);
-      }) {
+    : adviser_(settings), entries_(static_cast<std::atomic<Entry*>*>(calloc(places, sizeof(void*))), free) {
   if (!entries_) throw std::bad_alloc();
   set_policy(settings.policy);
+}
+
+Chooser::~Chooser() {
+  for (size_t place = 0; place < places; ++place) delete entries_[place].load();
 }
 
 Policy* Chooser::policy_named(const std::string& name) {
@@ -65,9 +55,7 @@ void Chooser::finish() {
   }
 }
 
-Choice Chooser::choose(const Call& call, const Situation& given) {
-  Situation situation = given;
-  situation.settled = given.settled || may_steer_lahqr(call);
+Choice Chooser::choose(const Call& call, const Situation& situation) {
   Policy* policy = policy_for(*call.routine);
   if (policy->mode() == Mode::host)
     return {.reason = call.operation().freedom == Freedom::none ? Reason::only_host : Reason::setting};

@@ -20,6 +20,8 @@ struct Choice {
 class Chooser {
  public:
   explicit Chooser(const Settings& settings);
+  Chooser(const Chooser&) = delete;
+  ~Chooser();
 
   // Not for several threads at once.
   void set_policy(const PolicyRules& rules);
