@@ -137,7 +137,9 @@ class Pool {
       while (workers_.size() < count && !exhausted_) {
         auto worker = std::make_unique<Worker>(pool_is_held);
         worker->bind(cpus_of(static_cast<int>(workers_.size()) + 1));
-        exhausted_ = !claim_memory(worker_bytes) || !worker->start();
+        const bool is_claimed = claim_memory(worker_bytes);
+        exhausted_ = !is_claimed || !worker->start();
+        if (is_claimed && exhausted_) release_memory(worker_bytes);
         if (!exhausted_) workers_.push_back(std::move(worker));
       }
     } catch (const std::exception&) {
