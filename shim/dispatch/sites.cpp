@@ -5,9 +5,9 @@
 #include <new>
 #include <utility>
 
+#include "backends/machine/quietly.hpp"
 #include "backends/system/growing_list.hpp"
 #include "policy/record/report.hpp"
-#include "shim/sparse/quietly.hpp"
 
 namespace shunt {
 namespace {

@@ -88,11 +88,4 @@ void identify(ThreadState& thread) noexcept {
   thread.id = gettid();
 }
 
-bool run_plan(ThreadState& thread, const Plan& plan, const Call& call, Memo& memo) noexcept {
-  bool is_done = false;
-  in_shelter(thread, blas_stack_bytes,
-             [&] { is_done = has_room_for_plans(thread) && plan.run(plan, call, memo); });
-  return is_done;
-}
-
 }  // namespace shunt

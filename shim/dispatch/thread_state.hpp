@@ -88,7 +88,4 @@ inline bool has_room_for_plans(const ThreadState& thread) {
   return (thread.tag & tag::small_stack) == 0 || thread.uses_spare_stack;
 }
 
-// Runs a plan in the shelter, inside a frame. False if it declined, or has no room.
-bool run_plan(ThreadState& thread, const Plan& plan, const Call& call, Memo& memo) noexcept;
-
 }  // namespace shunt

@@ -7,13 +7,13 @@
 #include "backends/machine/budget.hpp"
 #include "backends/machine/cpu.hpp"
 #include "backends/machine/load.hpp"
+#include "backends/machine/quietly.hpp"
 #include "backends/pool/affordable.hpp"
 #include "backends/pool/pool.hpp"
 #include "backends/system/text.hpp"
 #include "policy/schedule/mode_cache.hpp"
 #include "shim/dispatch/slot.hpp"
 #include "shim/entry/entries.hpp"
-#include "shim/sparse/quietly.hpp"
 
 namespace shunt {
 namespace {
