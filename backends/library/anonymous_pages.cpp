@@ -10,17 +10,12 @@
 #include <cstring>
 #include <vector>
 
+#include "backends/machine/mapped_pages.hpp"
 #include "backends/system/file.hpp"
 #include "backends/system/loader.hpp"
 
 namespace shunt {
 namespace {
-
-struct MappedPages {
-  char* begin;
-  size_t bytes;
-  int protection;
-};
 
 bool is_programs_too(const link_map* object) {
   void* handle = dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
@@ -33,15 +28,8 @@ std::vector<MappedPages> file_pages_of(const link_map* object) {
   const File maps(std::fopen("/proc/self/maps", "re"));
   for (std::array<char, PATH_MAX + 128> line{};
        maps && std::fgets(line.data(), line.size(), maps.get()) != nullptr;) {
-    void *begin = nullptr, *end = nullptr;
-    std::array<char, 5> access{};
-    if (std::sscanf(line.data(), "%p-%p %4s", &begin, &end, access.data()) != 3 ||
-        object_at(begin) != object || std::strchr(line.data(), '/') == nullptr)
-      continue;
-    found.push_back({static_cast<char*>(begin),
-                     static_cast<size_t>(static_cast<char*>(end) - static_cast<char*>(begin)),
-                     (access[0] == 'r' ? PROT_READ : 0) | (access[1] == 'w' ? PROT_WRITE : 0) |
-                         (access[2] == 'x' ? PROT_EXEC : 0)});
+    const std::optional<MappedPages> pages = file_pages_in(line.data());
+    if (pages && object_at(pages->begin) == object) found.push_back(*pages);
   }
   return found;
 }

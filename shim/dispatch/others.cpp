@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstring>
 
+#include "backends/machine/process_stat.hpp"
 #include "backends/system/clock.hpp"
 
 namespace shunt {
@@ -32,10 +32,10 @@ bool is_runnable(const ThreadState& thread) {
   std::snprintf(text.data(), text.size(), "/proc/self/task/%d/stat", thread.id.load());
   const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
-  const bool is_read = read(file, text.data(), text.size() - 1) > 0;
+  const ssize_t length = read(file, text.data(), text.size());
   close(file);
-  const char* name_end = is_read ? std::strrchr(text.data(), ')') : nullptr;  // "ID (NAME) STATE ..."
-  return name_end != nullptr && (name_end[2] == 'R' || name_end[2] == 'D');
+  const char state = length > 0 ? ProcessStat(std::string_view(text.data(), length)).state() : '\0';
+  return state == 'R' || state == 'D';
 }
 
 bool wait_for_short_calls(int64_t patience_ns) {

@@ -40,6 +40,7 @@ std::string file_with(std::string_view content, const std::string& name) {
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   Targets targets = library_targets();
   targets.merge(command_targets());
+  targets.merge(process_targets());
   const std::string name = tools::inherited("FUZZ_TARGET");
   require(targets.contains(name), "FUZZ_TARGET names a target");
   chosen_target = targets[name];

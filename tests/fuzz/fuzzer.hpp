@@ -13,6 +13,7 @@ using Targets = std::map<std::string_view, void (*)(std::string_view input)>;
 
 Targets library_targets();
 Targets command_targets();
+Targets process_targets();
 
 // Of this run's own.
 const std::string& scratch_folder();
