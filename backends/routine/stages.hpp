@@ -52,13 +52,16 @@ inline constexpr Operation stebz = stage<1>({"sstebz", "dstebz"});
 inline constexpr Operation bdsqr = stage<6>({"sbdsqr", "dbdsqr", "cbdsqr", "zbdsqr"});
 inline constexpr Operation bdsdc = stage<2>({"sbdsdc", "dbdsdc"});
 inline constexpr Operation hseqr = stage<10>({"shseqr", "dhseqr", "chseqr", "zhseqr"});
+inline constexpr Operation stein = stage<1>({"sstein", "dstein", "cstein", "zstein"});
+inline constexpr Operation gghrd = stage<6>({"sgghrd", "dgghrd"});
+inline constexpr Operation hgeqz = stage<20>({"shgeqz", "dhgeqz"});
 
 }  // namespace op
 
-inline constexpr std::array stage_operations{&op::sytrd, &op::gebrd, &op::gehrd, &op::sygst, &op::ormqr,
-                                             &op::ormql, &op::ormlq, &op::orgqr, &op::orgql, &op::orglq,
-                                             &op::steqr, &op::sterf, &op::stedc, &op::stemr, &op::stebz,
-                                             &op::bdsqr, &op::bdsdc, &op::hseqr};
+inline constexpr std::array stage_operations{
+    &op::sytrd, &op::gebrd, &op::gehrd, &op::sygst, &op::ormqr, &op::ormql, &op::ormlq,
+    &op::orgqr, &op::orgql, &op::orglq, &op::steqr, &op::sterf, &op::stedc, &op::stemr,
+    &op::stebz, &op::bdsqr, &op::bdsdc, &op::hseqr, &op::stein, &op::gghrd, &op::hgeqz};
 
 // Their indices follow those of `routines`.
 inline constexpr auto stages = routines_of<count_routines(stage_operations)>(stage_operations, routine_count);

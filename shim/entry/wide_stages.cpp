@@ -10,7 +10,8 @@ namespace shunt {
 namespace {
 
 // One letter is one argument:
-//   i  an integer that is read
+//   i  an integer that is read, or an array of which plans read only the first
+//   c  the same, and it counts what is to be found
 //   r  the same, but only for a range of indices
 //   o  an integer that is written, or an array of which plans write only the first
 //   f  the same, and it counts what was found
@@ -43,6 +44,9 @@ constexpr std::array<StageIntegers, stage_operations.size()> stage_integers{{
     {&op::bdsqr, ".iiii...i.i.i.o"},
     {&op::bdsdc, "..i...i.i....o"},
     {&op::hseqr, "..iii.i...i.io", "..iii.i..i.io"},
+    {&op::stein, "i..c.ii.i..1o"},
+    {&op::gghrd, "..iii.i.i.i.io"},
+    {&op::hgeqz, "...iii.i.i....i.i.io"},
 }};
 static_assert(std::ranges::equal(stage_integers, stage_operations, {}, &StageIntegers::operation));
 
@@ -57,7 +61,7 @@ bool stage_fits(const Routine& stage, Passed& passed) {
   const std::string_view letters = integers_of(stage);
   const auto has_indices = [&] { return (*static_cast<const char*>(passed.word(0)) & ~0x20) == 'I'; };
   for (size_t i = 0; i < letters.size(); ++i) {
-    const bool is_read = letters[i] == 'i' || (letters[i] == 'r' && has_indices());
+    const bool is_read = letters[i] == 'i' || letters[i] == 'c' || (letters[i] == 'r' && has_indices());
     if (is_read && !fits_32_bits(integer_at(passed.word(i), true))) return false;
   }
   return true;
@@ -68,7 +72,7 @@ void widen_stage_results(const Routine& stage, Passed& passed) {
   int64_t found = 0;
   for (size_t i = 0; i < letters.size(); ++i) {
     const char letter = letters[i];
-    if (letter == 'f') found = integer_at(passed.word(i), false);
+    if (letter == 'f' || letter == 'c') found = integer_at(passed.word(i), false);
     if (letter == 'f' || letter == 'o') widen(passed.word(i));
     if (letter == '1' || letter == '2') widen(passed.word(i), found * (letter - '0'));
   }

@@ -1,4 +1,5 @@
-// A QR sweep on a Hessenberg matrix: with two shifts if it is real, and one if it is complex.
+// A QR sweep on a Hessenberg matrix: with two shifts if it is real, and one if it is complex. And a QZ
+// sweep on a real pencil.
 //
 // The bulge is chased through a small window on the diagonal, and the window's steps then reach the rest of
 // the matrix as one chain.
@@ -6,6 +7,7 @@
 
 #include "backends/native/kernels/chains.hpp"
 #include "backends/native/kernels/packing.hpp"
+#include "backends/split/slice.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace shunt::native::HWY_NAMESPACE {
@@ -79,9 +81,27 @@ struct BulgeStep<std::complex<R>> {
   }
 };
 
+// Takes a window's steps to the columns after it, and to the rows above it.
+template <class T>
+void finish_window(const Sweep<T>& sweep, Matrix<T> h, Range steps, const double* left, const double* right) {
+  constexpr int64_t reach = BulgeStep<T>::reach, most_columns = 2 * tile_rows<T>;
+  Chain chain{left, 0, static_cast<int32_t>(steps.size()), 1, Chain::Kind::bulge};
+  const int64_t rows = steps.size() + reach;
+  Room<T, most_columns * window_rows> room;
+  for (int64_t j = std::min(steps.end + reach, sweep.last + 1); j <= sweep.right; j += most_columns) {
+    const int64_t columns = std::min(most_columns, sweep.right + 1 - j);
+    const Matrix<T> turned{room.data(), most_columns};
+    transpose(columns, rows, &h(steps.begin, j), h.ld, turned);
+    apply_chains<T>(columns, turned, {&chain, 1}, true);
+    transpose(rows, columns, turned.data, turned.ld, h.from(steps.begin, j));
+  }
+  chain.numbers = right;
+  apply_chains<T>(steps.begin - sweep.top, h.from(sweep.top, steps.begin), {&chain, 1}, false);
+}
+
 template <class T>
 void chase_bulge(const Sweep<T>& sweep) {
-  constexpr int64_t reach = BulgeStep<T>::reach, most_columns = 2 * tile_rows<T>;
+  constexpr int64_t reach = BulgeStep<T>::reach;
   const Matrix<T> h = sweep.h;
   std::array<T, 3> start = sweep.start;
   for (int64_t begin = sweep.begin; begin < sweep.end; begin += window_rows - reach) {
@@ -95,18 +115,56 @@ void chase_bulge(const Sweep<T>& sweep) {
       for (int64_t i = std::min(k + reach + 1, sweep.last); i >= begin; --i)
         step.apply(&h(i, k), h.ld, false);
     }
-    const Chain chain{numbers, 0, static_cast<int32_t>(end - begin), 1, Chain::Kind::bulge};
-    const int64_t rows = end + reach - begin;
-    Room<T, most_columns * window_rows> room;
-    for (int64_t j = outside; j <= sweep.right; j += most_columns) {
-      const int64_t columns = std::min(most_columns, sweep.right + 1 - j);
-      const Matrix<T> turned{room.data(), most_columns};
-      transpose(columns, rows, &h(begin, j), h.ld, turned);
-      apply_chains<T>(columns, turned, {&chain, 1}, true);
-      transpose(rows, columns, turned.data, turned.ld, h.from(begin, j));
-    }
-    apply_chains<T>(begin - sweep.top, h.from(sweep.top, begin), {&chain, 1}, false);
+    finish_window(sweep, h, {begin, end}, numbers, numbers);
   }
+}
+
+// A vector that two rows of three take to zero, with its largest element 1. False if they are parallel.
+template <class R>
+HWY_INLINE bool find_null_vector(std::array<double, 3> one, std::array<double, 3> other, R* vector) {
+  // Without this elimination, the cross product could cancel.
+  size_t pivot = std::abs(one[1]) > std::abs(one[0]) ? 1 : 0;
+  if (std::abs(one[2]) > std::abs(one[pivot])) pivot = 2;
+  const double factor = other[pivot] / one[pivot];
+  for (size_t i = 0; i < 3; ++i) other[i] = i == pivot ? 0 : other[i] - factor * one[i];
+  const double x = one[1] * other[2] - one[2] * other[1], y = one[2] * other[0] - one[0] * other[2],
+               z = one[0] * other[1] - one[1] * other[0];
+  const double largest = std::max({std::abs(x), std::abs(y), std::abs(z)}), scale = 1 / largest;
+  vector[0] = static_cast<R>(x * scale), vector[1] = static_cast<R>(y * scale),
+  vector[2] = static_cast<R>(z * scale);
+  return largest > least_bulge;
+}
+
+// Each step from the right clears one column of B. What it leaves below the diagonal goes with the next.
+template <class R>
+bool chase_pencil_bulge(const Sweep<R>& sweep, Matrix<R> b, double* right_numbers) {
+  const Matrix<R> a = sweep.h;
+  std::array<R, 3> start = sweep.start;
+  for (int64_t begin = sweep.first; begin < sweep.last; begin += window_rows - 2) {
+    const int64_t end = std::min(begin + window_rows - 2, sweep.last),
+                  outside = std::min(end + 2, sweep.last + 1);
+    double *left = sweep.numbers + 3 * (begin - sweep.first),
+           *right = right_numbers + 3 * (begin - sweep.first);
+    for (int64_t k = begin; k < end; ++k) {
+      const BulgeStep<R> step(k == sweep.first ? start.data() : &a(k, k - 1));
+      step.write(left + 3 * (k - begin));
+      for (int64_t j = k; j < outside; ++j) step.apply(&b(k, j), 1, true), step.apply(&a(k, j), 1, true);
+      const auto row = [&](int64_t i) { return std::array<double, 3>{b(i, k), b(i, k + 1), b(i, k + 2)}; };
+      const bool is_last = k + 1 == sweep.last;
+      std::array<R, 3> vector;
+      if (!(is_last ? find_null_vector({0, 0, 1}, {b(k + 1, k), b(k + 1, k + 1), 0}, vector.data())
+                    : find_null_vector(row(k + 1), row(k + 2), vector.data())))
+        return false;
+      const BulgeStep<R> back(vector.data());
+      back.write(right + 3 * (k - begin));
+      for (int64_t i = std::min(k + 3, sweep.last); i >= begin; --i) back.apply(&a(i, k), a.ld, false);
+      for (int64_t i = std::min(k + 2, sweep.last); i >= begin; --i) back.apply(&b(i, k), b.ld, false);
+      b(k + 1, k) = b(k + 2, k) = 0;
+    }
+    finish_window(sweep, a, {begin, end}, left, right);
+    finish_window(sweep, b, {begin, end}, left, right);
+  }
+  return true;
 }
 
 }  // namespace shunt::native::HWY_NAMESPACE

@@ -4,6 +4,12 @@
 
 namespace shunt::native {
 
+template <class T>
+static constexpr decltype(SpectralKernels<T>::pencil_sweep) pencil_sweep_for() {
+  if constexpr (parts<T> == 1) return HWY_NAMESPACE::chase_pencil_bulge<T>;
+  return nullptr;
+}
+
 template <VectorUnit unit, class T>
 const SpectralKernels<T>& spectral_kernels_for() {
   using R = RealOf<T>;
@@ -12,6 +18,7 @@ const SpectralKernels<T>& spectral_kernels_for() {
                                             .apply_chains = here::apply_chains<T>,
                                             .transpose = here::transpose<T>,
                                             .sweep = here::chase_bulge<T>,
+                                            .pencil_sweep = pencil_sweep_for<T>(),
                                             .pole_sums = here::pole_sums,
                                             .exact_weights = here::exact_weights,
                                             .pole_terms = here::pole_terms,

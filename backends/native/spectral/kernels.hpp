@@ -66,6 +66,9 @@ struct SpectralKernels {
   // target(i, j) = source[j + i * ld], with `target` m by n.
   void (*transpose)(int64_t m, int64_t n, const T* source, int64_t ld, Matrix<T> target);
   void (*sweep)(const Sweep<T>&);
+  // A whole QZ sweep, for real numbers. The steps from the right, which keep `b` triangular, go to `numbers`.
+  // False if `b` turns out to be singular.
+  bool (*pencil_sweep)(const Sweep<T>&, Matrix<T> b, double* numbers);
 
   PoleSums (*pole_sums)(const Poles&, const Root&);
   // The weights that `some` of the poles need for `roots` to be exact, by Loewner's formula.

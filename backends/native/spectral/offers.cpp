@@ -6,12 +6,10 @@
 namespace shunt::native {
 namespace {
 
-// Below this there is little to gain, and people compare the digits with those in a book.
-constexpr int64_t least_order = 9;
 constexpr int64_t least_shared_order = 48;
 
 Plan::Run run_for(const Routine& routine) {
-  for (const auto find : {reduction_run, reflectors_run, spectrum_run, schur_run}) {
+  for (const auto find : {reduction_run, reflectors_run, spectrum_run, schur_run, pencil_run}) {
     if (const Plan::Run run = find(routine)) return run;
   }
   return nullptr;
@@ -45,7 +43,7 @@ void offer_spectral(KernelBackend& alone, KernelBackend& pooled, const Call& cal
   const Shape shape = shape_of(call);
   const int64_t order = std::min(shape.m, shape.n);
   const Plan::Run run = run_for(*call.routine);
-  if (run == nullptr || order < least_order || call.job == 'N') return;
+  if (run == nullptr || order < least_stage_order || call.job == 'N') return;
   const double bytes = bytes_of(call), efficiency = 0.75 / (1 + 150 / static_cast<double>(order));
   offers.push_back({{&alone, "whole", 1, run}, {300, flops_of(call), efficiency, bytes, bytes}});
   // Each step uses only as many of the threads as it can pay for.

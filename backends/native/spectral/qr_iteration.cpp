@@ -2,30 +2,10 @@
 
 #include <cmath>
 
+#include "backends/native/spectral/rotation.hpp"
+
 namespace shunt::native {
 namespace {
-
-double norm_of(double f, double g) {
-  const double sum = f * f + g * g;
-  return sum > 0x1p-960 && sum < 0x1p960 ? std::sqrt(sum) : std::hypot(f, g);
-}
-
-// Takes (f, g) to (r, 0), with c not negative.
-struct Rotation {
-  double c = 1, s = 0, r;
-
-  [[gnu::always_inline]] Rotation(double f, double g) : r(f) {
-    if (g == 0) return;
-    if (const double sum = f * f + g * g; sum > 0x1p-960 && sum < 0x1p960) [[likely]] {
-      r = std::copysign(std::sqrt(sum), f + 0.0);
-      c = f / r, s = g / r;
-      return;
-    }
-    const double scale = std::max(std::abs(f), std::abs(g));
-    const double norm = std::copysign(norm_of(f / scale, g / scale), f + 0.0);
-    c = f / scale / norm, s = g / scale / norm, r = norm * scale;
-  }
-};
 
 // Part of a matrix, counted from either end, so that one sweep serves both directions.
 struct Band {

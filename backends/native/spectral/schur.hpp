@@ -47,7 +47,7 @@ class SchurIteration {
       const int64_t top = whole_ ? active_.begin : first, right = whole_ ? right_ : last;
       if (last - first >= (parts<T> == 1 ? 2 : 1)) {
         if (++sweeps > most_sweeps) return false;
-        const std::complex<double> shift = shift_for(first, last, sweeps);
+        const std::complex<double> shift = shift_for(h_, first, last, sweeps);
         kernels_.sweep({h_, first, last, first, last, top, right,
                         start_of(h_.from(first, first), {shift, shift.real()}),
                         log_.add(first, last - first, 1, Chain::Kind::bulge)});
@@ -63,7 +63,7 @@ class SchurIteration {
   }
 
  private:
-  static constexpr int64_t most_sweeps = 300, sweeps_between_jolts = 10;
+  static constexpr int64_t most_sweeps = 300;
 
   // All that lies outside the part that the sweeps update at once.
   void catch_up(std::span<const Chain> chains) const {
@@ -71,25 +71,6 @@ class SchurIteration {
     if (!whole_) return;
     applier_.to_columns(chains, active_.begin, h_);
     applier_.to_rows(chains, n_ - 1 - right_, h_.from(0, right_ + 1));
-  }
-
-  // The eigenvalue of the last 2 by 2 block that is nearer its corner. Now and then another breaks a cycle.
-  std::complex<double> shift_for(int64_t first, int64_t last, int64_t sweeps) const {
-    using Wide = std::complex<double>;
-    if (sweeps % sweeps_between_jolts == 0) {
-      const bool at_top = sweeps / sweeps_between_jolts % 2 == 1;
-      return jolt_at(h_, first, at_top ? std::min(first + 2, last) : last);
-    }
-    const T corner = h_(last, last), half_gap = (h_(last - 1, last - 1) - corner) / R(2);
-    const T above = h_(last - 1, last), below = h_(last, last - 1);
-    const double scale = static_cast<double>(size_of(half_gap)) + size_of(above) + size_of(below);
-    const Wide p = Wide(half_gap) / scale, product = Wide(above) / scale * (Wide(below) / scale),
-               square = p * p + product;
-    if (product == 0.0) return corner;
-    const Wide root = parts<T> == 2        ? std::sqrt(square)
-                      : square.real() >= 0 ? Wide(std::sqrt(square.real()))
-                                           : Wide(0, std::sqrt(-square.real()));
-    return Wide(corner) - product / (std::real(std::conj(p) * root) < 0 ? p - root : p + root) * scale;
   }
 
   void standardise(int64_t k, int64_t top, int64_t right) {

@@ -50,6 +50,29 @@ std::complex<double> jolt_at(Matrix<T> h, int64_t first, int64_t k) {
   return std::complex<double>(h(k, k)) + size * std::complex<double>(0.75, 0.66);
 }
 
+inline constexpr int64_t sweeps_between_jolts = 10;
+constexpr bool jolts_at_top(int64_t sweeps) {
+  return sweeps % (2 * sweeps_between_jolts) == sweeps_between_jolts;
+}
+
+// The eigenvalue of the last 2 by 2 block that is nearer its corner. Now and then another breaks a cycle.
+template <class T, class R = RealOf<T>>
+std::complex<double> shift_for(Matrix<T> h, int64_t first, int64_t last, int64_t sweeps) {
+  using Wide = std::complex<double>;
+  if (sweeps % sweeps_between_jolts == 0)
+    return jolt_at(h, first, jolts_at_top(sweeps) ? std::min(first + 2, last) : last);
+  const T corner = h(last, last), half_gap = (h(last - 1, last - 1) - corner) / R(2);
+  const T above = h(last - 1, last), below = h(last, last - 1);
+  const double scale = static_cast<double>(size_of(half_gap)) + size_of(above) + size_of(below);
+  const Wide p = Wide(half_gap) / scale, product = Wide(above) / scale * (Wide(below) / scale),
+             square = p * p + product;
+  if (product == 0.0) return corner;
+  const Wide root = parts<T> == 2        ? std::sqrt(square)
+                    : square.real() >= 0 ? Wide(std::sqrt(square.real()))
+                                         : Wide(0, std::sqrt(-square.real()));
+  return Wide(corner) - product / (std::real(std::conj(p) * root) < 0 ? p - root : p + root) * scale;
+}
+
 // A real matrix takes two: `one` and its conjugate, or two real ones.
 struct Shifts {
   std::complex<double> one;

@@ -1,6 +1,7 @@
 // The routines that find the spectrum of a tridiagonal or bidiagonal matrix.
 #include "backends/native/spectral/bisection.hpp"
 #include "backends/native/spectral/divide_and_conquer.hpp"
+#include "backends/native/spectral/inverse_iteration.hpp"
 #include "backends/native/spectral/sorting.hpp"
 #include "backends/native/spectral/stage.hpp"
 
@@ -228,6 +229,23 @@ struct Stebz {
   }
 };
 
+struct Stein {
+  template <class T, class R = RealOf<T>>
+  static bool run(const Crew& crew, const Call& call) {
+    const auto [n, d, e, count, w, block_of, block_ends, z, ldz, work, iwork, failures, info] =
+        arguments_of<Int, R*, R*, Int, R*, int32_t*, int32_t*, T*, Int, R*, void*, int32_t*, int32_t*>(call);
+    if (count < 1 || count > n || ldz < n || *block_of != 1 || *block_ends != n || !are_moderate(n, d, e) ||
+        !std::is_sorted(w, w + count))
+      return false;
+    InverseIteration<R> iteration(crew, n, d, e, count, w);
+    if (!iteration.run()) return false;
+    iteration.write(Matrix<T>{z, ldz});
+    std::fill_n(failures, count, 0);
+    *info = 0;
+    return true;
+  }
+};
+
 struct Bdsdc {
   // Undoes `turn_bidiagonal` on the left vectors. Several columns go together, to hide each other's latency.
   template <class R>
@@ -275,6 +293,7 @@ Plan::Run spectrum_run(const Routine& routine) {
   if (is_one_of(routine, {&op::steqr})) return stage_run<Steqr>(p);
   if (is_one_of(routine, {&op::bdsqr})) return stage_run<Bdsqr>(p);
   if (is_one_of(routine, {&op::stemr})) return stage_run<Stemr>(p);
+  if (is_one_of(routine, {&op::stein})) return stage_run<Stein>(p);
   if (is_one_of(routine, {&op::sterf})) return stage_run<Sterf, true>(p);
   if (is_one_of(routine, {&op::stedc})) return stage_run<Stedc, true>(p);
   if (is_one_of(routine, {&op::stebz})) return stage_run<Stebz, true>(p);

@@ -16,6 +16,10 @@ Plan::Run reduction_run(const Routine& routine);
 Plan::Run reflectors_run(const Routine& routine);
 Plan::Run spectrum_run(const Routine& routine);
 Plan::Run schur_run(const Routine& routine);
+Plan::Run pencil_run(const Routine& routine);
+
+// Below this there is little to gain, and people compare the digits with those in a book.
+inline constexpr int64_t least_stage_order = 9;
 
 // The arguments in order: `char` for a flag, `int64_t` for an integer, and otherwise a pointer.
 template <class... Types>
