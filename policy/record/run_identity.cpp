@@ -32,6 +32,8 @@ bool started_with(int64_t id, const std::string& entry) {
 }  // namespace
 
 RunIdentity identify_run() {
+  // In this order, a delay between the two makes the start seem later.
+  const int64_t uptime_ns = now_ns(CLOCK_BOOTTIME);
   const int64_t real_ns = now_ns(CLOCK_REALTIME);
   std::optional<Process> root = read_process("self");
   if (!root) return {std::to_string(getpid()) + "-" + std::to_string(real_ns), real_ns};
@@ -44,7 +46,7 @@ RunIdentity identify_run() {
   }
   const int64_t started_ns = (root->started_ticks + 1) * (1'000'000'000 / sysconf(_SC_CLK_TCK));
   return {std::to_string(root->id) + "-" + std::to_string(root->started_ticks),
-          real_ns - now_ns(CLOCK_BOOTTIME) + started_ns};
+          real_ns - uptime_ns + started_ns};
 }
 
 }  // namespace shunt
