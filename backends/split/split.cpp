@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/routine/strides.hpp"
 #include "backends/split/slice.hpp"
 #include "backends/split/tiles.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 // Two threads that write one column fight over the lines near their border: 30 to 100 ns on Zen 5.
 constexpr double shared_column_ns = 30;
 // Below about a microsecond of work for each thread, no split has won.
-constexpr double least_tile_flops_and_bytes = 32'000;
+constexpr double least_tile_ns = 1000, least_tile_flops_and_bytes = 32'000;
 constexpr int64_t least_tile_length = 4;
 // Partial sums are Shunt's own memory, and a large output is better divided itself.
 constexpr double most_partial_bytes = 2e6;
@@ -137,7 +138,8 @@ class Offers {
 }  // namespace
 
 std::vector<int> useful_thread_counts(const Call& call, int most) {
-  const double most_useful = (flops_of(call) + bytes_of(call)) / least_tile_flops_and_bytes;
+  const double most_useful =
+      (flops_of(call) + bytes_of(call)) / least_tile_flops_and_bytes + far_elements_ns(call) / least_tile_ns;
   std::vector<int> counts;
   for (int count = most; count >= 1; count = count > 2 ? std::max(count / 2, 2) : count - 1) {
     if (count <= most_useful) counts.push_back(count);

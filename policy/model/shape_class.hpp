@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "backends/routine/fields.hpp"
+#include "backends/routine/strides.hpp"
 
 namespace shunt {
 
@@ -26,7 +26,7 @@ constexpr int64_t typical_size(uint8_t size_class) {
 
 // What the leading dimensions do to the caches.
 struct Spacing {
-  bool spread = false;   // some matrix has gaps as long as its columns
+  bool spread = false;   // some matrix has gaps as long as its columns, or level 1 has far elements
   bool aliased = false;  // some matrix has many columns that start in the same few sets of the L1 cache
 
   static constexpr int64_t aliasing_bytes = 1024;
@@ -36,7 +36,7 @@ struct Spacing {
 };
 
 inline Spacing spacing_of(const Call& call) {
-  Spacing spacing;
+  Spacing spacing{.spread = far_elements(call) > 0};
   const auto [a, b, c] = call.operation().extents(call);
   for (const auto& [arg, extent] : {std::pair{Arg::lda, a}, {Arg::ldb, b}, {Arg::ldc, c}}) {
     const int64_t ld = integer_field(call, arg);
@@ -69,18 +69,23 @@ struct ShapeClass {
   // A call from the middle of the class, without data. Decisions rest on it, and not on whichever call came
   // first, so that MPI ranks agree.
   Call typical_call() const {
-    Call call{.routine = routine,
-              .m = typical_size(m),
-              .n = typical_size(n),
-              .k = typical_size(k),
-              .ku = typical_size(ku)};
-    const Signature& args = call.operation().args;
-    for (size_t i = 0; i < args.flags(); ++i) flag_field(call, args[i]) = static_cast<char>(flags >> (8 * i));
-    call.x().ld = call.y().ld = strided ? 2 : 1;
-    return call;
+    return call_of([](uint8_t size) { return typical_size(size); });
+  }
+  Call largest_call() const {
+    return call_of([](uint8_t size) { return largest_in_class(size); });
   }
 
   bool operator==(const ShapeClass&) const = default;
+
+ private:
+  Call call_of(int64_t (*size_in)(uint8_t)) const {
+    Call call{.routine = routine, .m = size_in(m), .n = size_in(n), .k = size_in(k), .ku = size_in(ku)};
+    const Signature& args = call.operation().args;
+    for (size_t i = 0; i < args.flags(); ++i) flag_field(call, args[i]) = static_cast<char>(flags >> (8 * i));
+    const bool is_far = spacing.spread && call.operation().level == Level::blas1;
+    call.x().ld = call.y().ld = is_far ? far_stride_bytes : strided ? 2 : 1;
+    return call;
+  }
 };
 
 }  // namespace shunt
