@@ -14,16 +14,23 @@ namespace {
 // A plan's call goes through a `Call` and two more jumps than the host's does.
 constexpr double plan_overhead_ns = 4;
 
-double weight_of(const Plan& plan, const Call& call, const Situation& situation, bool saves_cpu) {
+// One short call sets the host's workers spinning for as long as a long one does, and has less to gain.
+constexpr double brief_call_ns = 100'000, brief_threaded_host_weight = 1.4;
+
+double weight_of(const Plan& plan, const ShapeClass& shape, const Situation& situation, bool saves_cpu) {
   if (plan.backend != nullptr) return plan_weight(plan.threads, saves_cpu);
-  return host_weight(host_would_thread(call) ? situation.host_threads : 1, situation.threads, saves_cpu);
+  const Call largest = shape.largest_call();
+  const int threads = host_would_thread(largest) ? situation.host_threads : 1;
+  const double weight = host_weight(threads, situation.threads, saves_cpu);
+  return threads > 1 && nominal_ns(largest) < brief_call_ns ? std::max(weight, brief_threaded_host_weight)
+                                                            : weight;
 }
 
-// BLIS 0.9 reads a unit diagonal in level 3. A caller of the BLAS has room for one, but a program's own loop,
-// whose host has no build, may not.
+// A caller of the BLAS has room for a unit diagonal, but a program's own loop, whose host has no build, may
+// not.
 bool reads_too_much(const Backend& backend, const Call& call, const Situation& situation) {
   return situation.host_build == 0 && call.diag == 'U' && call.operation().level == Level::blas3 &&
-         backend.name() == "blis";
+         backend.reads_unit_diagonal();
 }
 
 // A later release may have mended its own kernel.
@@ -110,7 +117,7 @@ Ranking Adviser::rank_among(const ShapeClass& shape, const Situation& situation,
     entry.id = stable_hash(entry.name);
     entry.expected_ns = entry.model_ns = prior_ns * std::exp(correction.log_ratio);
     entry.doubt = correction.doubt;
-    entry.weight = weight_of(plan, call, situation, saves_cpu_);
+    entry.weight = weight_of(plan, shape, situation, saves_cpu_);
   };
   add(host_plan, predict_host_ns(situation.host, std::min(situation.host_threads, situation.threads), call));
   for (const Offer& offer : offers)

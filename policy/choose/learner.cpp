@@ -32,9 +32,9 @@ constexpr double host_aftermath_ns = 13e6;
 // Samples of other plans, from other threads or from shapes too new to be set up, that end a duel.
 constexpr int most_strays = 256;
 
-int run_length(double call_ns) {
+int run_length(double call_ns, int longest) {
   if (call_ns >= long_call_ns) return long_call_run;
-  return static_cast<int>(std::clamp<double>(run_ns / call_ns, shortest_run, 32));
+  return static_cast<int>(std::clamp<double>(run_ns / call_ns, shortest_run, longest));
 }
 
 double warm_up_for(const Plan& plan, double call_ns) {
@@ -164,7 +164,7 @@ void Learner::consider_duel(double call_ns) {
   }
   if (best == nullptr) return;
 
-  run_length_ = run_length(call_ns);
+  run_length_ = run_length(call_ns, Run::longest);
   warm_up_ns_ = warm_up_for(*best->plan, call_ns);
   const double duel_ns = run_length_ * call_ns + (warm_up_ns_ > 0 ? std::max(warm_up_ns_, call_ns) : 0);
   const double feared_ratio =
@@ -182,8 +182,8 @@ void Learner::consider_duel(double call_ns) {
   run_ = {};
 }
 
-double Learner::aftermath_ns(const Arm& arm) const {
-  return arm.plan == &host_plan && arm.weight > 1 && incumbent()->threads > 1 ? host_aftermath_ns : 0;
+double Learner::aftermath_ns(const Arm& arm) {
+  return arm.plan == &host_plan && arm.weight > 1 ? host_aftermath_ns : 0;
 }
 
 bool Learner::affords(double loss_ns) const {

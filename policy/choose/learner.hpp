@@ -108,7 +108,7 @@ class Learner {
   double distrust() const;
   void consider_duel(double call_ns);
   // What a trial of that arm costs once it is over.
-  double aftermath_ns(const Arm& arm) const;
+  static double aftermath_ns(const Arm& arm);
   bool affords(double loss_ns) const;
   void lose(double loss_ns);
   void time_incumbent(const Sample& sample);

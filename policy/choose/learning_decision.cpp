@@ -11,6 +11,9 @@ namespace {
 
 // Timing a shorter call takes it off its quick path, which changes more than the choice of plan does.
 constexpr float shortest_learned_ns = 20;
+// Waking a host's threads costs the rest of the run more than this, so the pool starts at once in their
+// place.
+constexpr double worth_sparing_host_ns = 3e6;
 
 class TryLock {
  public:
@@ -49,6 +52,9 @@ void LearningDecision::choose_by_model() {
   const Ranked* hoped = std::ranges::max_element(ranked.data(), &usable, {}, [&](const Ranked& entry) {
     return gain_ns(entry) / (entry.plan.backend->load_cost_ns() + 1);
   });
+  if (hoped != &usable && usable.plan == host_plan && usable.weight > 1 &&
+      hoped->plan.backend->load_cost_ns() <= worth_sparing_host_ns && hoped->plan.backend->load())
+    return choose_by_model();
   hoped_gain_ns_ = static_cast<float>(gain_ns(*hoped));
   hoped_ = hoped != &usable ? intern(hoped->plan) : nullptr;
   const Plan* plan = note_pick(usable);

@@ -40,7 +40,7 @@ bool host_would_thread(const Call& call) {
   const double multiply_adds = call.operation().multiply_adds(call);
   if (call.operation().level == Level::blas1)
     return multiply_adds > 1e4 && (call.is(op::axpy) || call.is(op::dot));
-  return multiply_adds > (call.operation().level == Level::blas2 ? 1e4 : 2.6e5);
+  return multiply_adds > (call.operation().level == Level::blas2 ? 8192 : 262144);
 }
 
 double predict_host_ns(Vendor vendor, int host_threads, const Call& call) {
