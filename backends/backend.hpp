@@ -5,9 +5,16 @@
 #include <vector>
 
 #include "backends/plan.hpp"
+#include "backends/routine/operation.hpp"
 #include "backends/system/once.hpp"
 
 namespace shunt {
+
+// No backend of Shunt's own takes such a call.
+inline bool is_empty(const Call& call) {
+  const Signature& args = call.operation().args;
+  return call.n == 0 || (args.has(Arg::m) && call.m == 0) || (args.has(Arg::k) && call.k == 0);
+}
 
 // The library behind a backend.
 struct Origin {
@@ -34,6 +41,12 @@ class Backend {
   // Whether the plan gives equal calls of this class equal bits, wherever their operands lie, and whatever
   // calls came before. Those decide which shapes can still be set up.
   virtual bool repeats_bits(const Plan& plan, const Call& /*call*/) const { return plan.setup_ns == 0; }
+
+  // Whether its level 3 reads a diagonal that is said to be of ones.
+  virtual bool reads_unit_diagonal() const { return false; }
+
+  // Whether its calls may wait for the dynamic loader's lock.
+  virtual bool uses_loader() const { return false; }
 
   // Differs between builds of the library behind it, if it has one. It loads nothing.
   virtual uint32_t build_id() const { return 0; }

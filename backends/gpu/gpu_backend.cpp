@@ -39,11 +39,6 @@ class SignalsBlocked {
   sigset_t saved_{};
 };
 
-bool is_empty(const Call& call) {
-  const Signature& args = call.operation().args;
-  return call.n == 0 || (args.has(Arg::m) && call.m == 0) || (args.has(Arg::k) && call.k == 0);
-}
-
 class GpuBackend final : public Backend, public Keeper, public sparse::SparseBackend {
  public:
   explicit GpuBackend(const BackendRequest& request)

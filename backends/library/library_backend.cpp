@@ -72,6 +72,9 @@ class LibraryBackend final : public SerialBackend {
     return plan.inner != nullptr || !bits_follow_alignment(vendor_, call);
   }
 
+  bool reads_unit_diagonal() const override { return vendor_ == Vendor::blis; }
+  bool uses_loader() const override { return vendor_ == Vendor::mkl; }
+
   uint32_t build_id() const override {
     const char* kernels = vendor_ == Vendor::openblas ? secure_getenv("OPENBLAS_CORETYPE") : nullptr;
     uint32_t id = stable_hash(lower_case(kernels != nullptr ? kernels : ""));

@@ -250,8 +250,9 @@ Opened open_private(const std::vector<std::string>& paths, size_t thread_bytes) 
   if (search.found() == nullptr) return {nullptr, paths.front() + ": " + LibrarySearch::refusal};
   names.front() = search.found();
   // It is of no use unless every core can be inside it, and it leaves as much again for the rest of Shunt.
-  if (!MemoryClaim(2 * (file_bytes + usable_cores() * thread_bytes)) || !claim_memory(file_bytes))
-    return {nullptr, "it needs more of the process's memory cap than Shunt may take"};
+  const bool has_room = bool{MemoryClaim(2 * (file_bytes + usable_cores() * thread_bytes))};
+  MemoryClaim files(file_bytes);
+  if (!has_room || !files) return {nullptr, "it needs more of the process's memory cap than Shunt may take"};
   if (!space.created.run(create_space))
     return {nullptr, std::string("no private namespace: ") + space.problem};
   const size_t number = tenant_of(paths, thread_bytes);
@@ -267,6 +268,7 @@ Opened open_private(const std::vector<std::string>& paths, size_t thread_bytes) 
       return {nullptr, "the process is ending, or memory has run out"};
     handle = open_group(space.id, names.data(), names.size());
     if (handle == nullptr) return {nullptr, loader_error()};
+    files.keep();
     settle_new_objects();
   }
   // OpenBLAS's OpenMP build takes a buffer as it starts, and keeps it.

@@ -156,8 +156,7 @@ View Translation::copy_of(int place, char* scratch) const {
   return {reinterpret_cast<intptr_t>(scratch + argument.scratch_offset), view.extent, stride, nullptr, {}};
 }
 
-void Translation::run(double alpha, double beta, char* scratch,
-                      sparse::Callback<void(const Call&)> complete) {
+void Translation::run(double alpha, double beta, char* scratch, Callback<void(const Call&)> complete) {
   const Precision precision = precision_;
   const bool overwrites = (flags_ & flag::overwrites) != 0;
   const bool has_value = recipe_.places[0].operand == nullptr;

@@ -4,7 +4,7 @@
 
 #include "backends/loop/recipe.hpp"
 #include "backends/loop/view.hpp"
-#include "backends/sparse/callback.hpp"
+#include "backends/system/callback.hpp"
 
 namespace shunt::loop {
 
@@ -32,7 +32,7 @@ class Translation {
   uint64_t scratch_bytes() const { return scratch_bytes_; }
 
   // `scratch` is aligned to a cache line. `complete` runs a valid call.
-  void run(double alpha, double beta, char* scratch, sparse::Callback<void(const Call&)> complete);
+  void run(double alpha, double beta, char* scratch, Callback<void(const Call&)> complete);
 
  private:
   struct Argument {

@@ -11,11 +11,6 @@ namespace {
 // pptrf works on a copy in full storage. Past this, the host's loop over tpsv or spr needs none.
 constexpr double most_unpacked_bytes = 32e6;
 
-bool is_empty(const Call& call) {
-  const Signature& args = call.operation().args;
-  return call.n == 0 || (args.has(Arg::m) && call.m == 0) || (args.has(Arg::k) && call.k == 0);
-}
-
 // Those that divide their own work. The others are cut into smaller calls by `offer_splits`.
 bool has_team_plan(const Call& call) {
   return is_one_of(*call.routine, {&op::symv, &op::spmv, &op::syr, &op::spr, &op::syr2, &op::spr2, &op::syrk,

@@ -140,7 +140,7 @@ class BandCopy final : public Copy {
   std::vector<Range> bands_;
   int64_t across_;
   std::vector<int64_t> starts_;  // of each band's blocks
-  RequiredMemory claim_;
+  GrantedMemory claim_;
   Block places_, values_;
 };
 

@@ -104,7 +104,7 @@ class PanelCopy final : public Copy {
 
   const Kernels<T>& kernels_;
   Format format_;
-  RequiredMemory claim_;
+  GrantedMemory claim_;
   Arena arena_;
   std::vector<Panel> panels_;
   std::vector<int64_t> work_before_;

@@ -58,7 +58,7 @@ void unmap_claimed(void* memory, size_t bytes) noexcept {
   release_memory(bytes);
 }
 
-RequiredMemory::RequiredMemory(size_t bytes) : MemoryClaim(bytes) {
+GrantedMemory::GrantedMemory(size_t bytes) : MemoryClaim(bytes) {
   if (!*this) throw std::bad_alloc();
 }
 

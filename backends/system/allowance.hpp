@@ -31,14 +31,17 @@ class MemoryClaim {
 
   explicit operator bool() const { return is_granted_; }
 
+  // For memory that is never freed.
+  void keep() { bytes_ = 0; }
+
  private:
   size_t bytes_;
   bool is_granted_;
 };
 
 // One that throws std::bad_alloc if it is refused.
-struct RequiredMemory : MemoryClaim {
-  explicit RequiredMemory(size_t bytes);
+struct GrantedMemory : MemoryClaim {
+  explicit GrantedMemory(size_t bytes);
 };
 
 // A thread that allocates gets a heap of its own from glibc, which takes this much address space.

@@ -1,7 +1,7 @@
 // A function of the caller's, for the length of one call.
 #pragma once
 
-namespace shunt::sparse {
+namespace shunt {
 
 template <class Signature>
 class Callback;
@@ -25,4 +25,4 @@ class Callback<Result(Arguments...)> {
   const void* closure_ = nullptr;
 };
 
-}  // namespace shunt::sparse
+}  // namespace shunt

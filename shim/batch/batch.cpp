@@ -145,7 +145,7 @@ void serve_by_host(GemmBatch& batch, Forward forward) {
     void* idamax = symbol_behind_fronts(object_at(gemm), "idamax_");
     batch.read_with(idamax != nullptr && width_of_idamax(idamax) == IntegerWidth::bits64);
   });
-  if (own != nullptr) return forward.call(forward.closure, own);
+  if (own != nullptr) return forward(own);
   if (const int position = batch.first_bad_argument()) return complain(batch, position, gemm);
   for (int64_t index = 0, first = 0; index < batch.groups(); ++index) {
     const GemmGroup group = batch.group(index);

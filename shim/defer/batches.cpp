@@ -62,7 +62,7 @@ void refuse(ThreadState& thread, const GemmBatch& batch, int position, const Des
   const BadArgument bad{!is_cblas ? position : position > 1 ? position - 1 : BadArgument::layout};
   by_host(thread, batch, nullptr, 0, 0, [&] {
     if (!is_hosts && tell_handler(batch.symbol, bad, batch.site)) return;
-    is_hosts ? forward.call(forward.closure, site.own) : complain(batch, position, site.binding.function);
+    is_hosts ? forward(site.own) : complain(batch, position, site.binding.function);
   });
 }
 
@@ -100,7 +100,7 @@ void run_groups(ThreadState& thread, const GemmBatch& batch, const Desk::Site& s
 }  // namespace
 
 void serve_batch(GemmBatch& batch, Forward forward) {
-  ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
+  ThreadState* thread = own_thread();
   Desk* desk = thread != nullptr ? desk_of(*thread) : nullptr;
   if (desk == nullptr) return serve_by_host(batch, forward);
   const bool in_region = is_deferring(*thread);
@@ -126,8 +126,7 @@ void serve_batch(GemmBatch& batch, Forward forward) {
   } else {
     complete_queue(*thread);
     position != 0 ? refuse(*thread, batch, position, site, forward)
-                  : by_host(*thread, batch, site.binding.host, 0, batch.groups(),
-                            [&] { forward.call(forward.closure, site.own); });
+                  : by_host(*thread, batch, site.binding.host, 0, batch.groups(), [&] { forward(site.own); });
   }
   resume_regions(*thread, suspension);
   follow_queue(*thread);

@@ -31,7 +31,7 @@ struct Desk {
     return place = fresh;
   }
 
-  RequiredMemory claim{Queue::capacity * (sizeof(Queued) + sizeof(Scalars))};
+  GrantedMemory claim{Queue::capacity * (sizeof(Queued) + sizeof(Scalars))};
   Queue queue;
   Runner runner{queue};
   std::array<Site, 127> sites{};

@@ -112,7 +112,7 @@ bool enqueue(ThreadState& thread, const Request& request) {
 }  // namespace
 
 shunt_status begin_region() noexcept {
-  ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
+  ThreadState* thread = own_thread();
   if (thread == nullptr) return SHUNT_UNAVAILABLE;
   if (thread->open_regions++ > 0) return SHUNT_OK;
   // This also finds that frames which a handler left are dead. In a callback from LAPACK, nothing is queued.

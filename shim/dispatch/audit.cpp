@@ -14,7 +14,7 @@
 namespace shunt {
 
 struct Audit {
-  RequiredMemory claim;
+  GrantedMemory claim;
   const Plan* plan;
   const Call* call;
   std::unique_ptr<Rehearsal> rehearsal;
@@ -58,7 +58,7 @@ Audit* begin_audit(ThreadState& thread, const Slot& slot, const Request& request
       void* function = fortran_function(binding, request.symbol, *request.call->routine);
       if (function != nullptr || is_of_loop(request.symbol))
         audit =
-            new Audit{RequiredMemory(static_cast<size_t>(copies_of_operands * bytes_of(*request.call))), plan,
+            new Audit{GrantedMemory(static_cast<size_t>(copies_of_operands * bytes_of(*request.call))), plan,
                       request.call, Rehearsal::of(*request.call, function, modes, slot.host->is_wide)};
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // Without memory for the copies, the call goes unchecked.

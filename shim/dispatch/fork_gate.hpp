@@ -30,7 +30,7 @@ inline void pass_fork_gate(ThreadState& thread, const Frame& frame) {
 // Bookkeeping that is not part of a recorded call.
 template <class Work>
 void between_forks(Work work) {
-  ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
+  ThreadState* thread = own_thread();
   if (thread == nullptr) return unnoticed(work);
   const Frame frame(*thread, nullptr, Inside::forwarded);
   in_shelter(*thread, blas_stack_bytes, [&] {

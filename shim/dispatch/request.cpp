@@ -17,7 +17,7 @@ namespace {
 
 // Another thread may be inside the same MKL, and hold a lock of that while it waits for the loader's.
 bool could_deadlock(const Plan& plan) {
-  return holds_loader_lock() && plan.backend != nullptr && plan.backend->name() == "mkl";
+  return holds_loader_lock() && plan.backend != nullptr && plan.backend->uses_loader();
 }
 
 // False if the plan declined.
@@ -32,8 +32,7 @@ bool complete(ThreadState& thread, Slot& slot, const Request& request, Forward f
   }
   // Calls inside the host may give the slot to another shape.
   slot.count();
-  with_precautions(slot.host, request.symbol,
-                   [&, function = slot.host_function] { forward.call(forward.closure, function); });
+  with_precautions(slot.host, request.symbol, [&, function = slot.host_function] { forward(function); });
   return false;
 }
 
@@ -64,11 +63,11 @@ bool serve_in_shelter(ThreadState& thread, const Frame& frame, const Request& re
 }  // namespace
 
 bool serve(const Request& request, Forward forward) {
-  ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
+  ThreadState* thread = own_thread();
   if (thread == nullptr) {
     Binding binding{};
     unnoticed([&] { binding = bind(request.key.site, request.symbol); });
-    with_precautions(binding.host, request.symbol, [&] { forward.call(forward.closure, binding.function); });
+    with_precautions(binding.host, request.symbol, [&] { forward(binding.function); });
     return false;
   }
   if (is_deferring(*thread) && !goes_first(*thread, request))

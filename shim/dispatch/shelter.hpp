@@ -4,13 +4,13 @@
 
 #include <cstddef>
 
-#include "backends/sparse/callback.hpp"
+#include "backends/system/callback.hpp"
 
 namespace shunt {
 
 struct ThreadState;
 
-using Errand = sparse::Callback<void()>;
+using Errand = Callback<void()>;
 
 // MKL's dgetrf overflows 128 KB, and a host that would not is no help to a backend.
 inline constexpr size_t blas_stack_bytes = 512 << 10;

@@ -19,6 +19,7 @@ namespace tag {
 inline constexpr uint64_t repeatable = 1;  // in a Repeat, which has no flags
 inline constexpr uint64_t host_only = uint64_t{1} << (32 + symbol_id_bits);
 inline constexpr uint64_t strided = host_only << 1;
+inline constexpr uint64_t unplanned_stage = strided;  // which no stage is
 inline constexpr uint64_t nested = host_only << 2;
 inline constexpr uint64_t inside_blas = host_only << 3;  // a host calling itself: forwarded, and not recorded
 inline constexpr uint64_t small_stack = host_only << 4;

@@ -79,6 +79,7 @@ void prepare_thread_states();
 
 // Sets `this_thread`, unless memory has run out.
 ThreadState* adopt_this_thread() noexcept;
+inline ThreadState* own_thread() { return this_thread != nullptr ? this_thread : adopt_this_thread(); }
 
 // Notes the calling thread's id and clock, which a fork changes.
 void identify(ThreadState& thread) noexcept;

@@ -66,7 +66,7 @@ namespace {
   const bool is_query = size(routine.lwork) < 0;
   const bool plannable = routine.stage != ForwardedRoutine::absent && !is_query &&
                          (!wide || stage_fits(stages[routine.stage], passed));
-  key.tag |= routine.stage != ForwardedRoutine::absent && !plannable ? tag::strided : 0;
+  key.tag |= routine.stage != ForwardedRoutine::absent && !plannable ? tag::unplanned_stage : 0;
   const Shape shape =
       plannable || switches.reporting ? Shape{size(routine.m), size(routine.n), size(routine.k)} : Shape{};
   if (switches.reporting) {

@@ -3,20 +3,13 @@
 
 #include <algorithm>
 
+#include "backends/system/callback.hpp"
 #include "shim/symbols/symbol.hpp"
 
 namespace shunt {
 
 // Calls the host's function with the program's own arguments.
-struct Forward {
-  template <class Function>
-  Forward(const Function& function)  // NOLINT(google-explicit-constructor)
-      : call([](const void* closure, void* host) { (*static_cast<const Function*>(closure))(host); }),
-        closure(&function) {}
-
-  void (*call)(const void* closure, void* host);
-  const void* closure;
-};
+using Forward = Callback<void(void* function)>;
 
 // The name is in capitals, and padded to the reference's six letters.
 inline void call_xerbla(void* handler, const Symbol& symbol, int64_t position) {

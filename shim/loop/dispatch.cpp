@@ -28,7 +28,7 @@ bool run_quickly(ThreadState& thread, const SlotKey& key, const Call& call) {
 bool may_replace_loops() noexcept {
   const FloatState state = FloatState::current();
   if (state.quiet() != state.with_no_flags()) return false;
-  ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
+  ThreadState* thread = own_thread();
   if (thread == nullptr || thread->in_plan.load(std::memory_order_relaxed)) return false;
   if ((Frame(*thread, nullptr, Inside::planned).in_context({}).tag & tag::nested) != 0) return false;
   return outside_regions(*thread, [] { return true; });

@@ -8,14 +8,14 @@
 namespace shunt {
 
 Returned enter_sparse(SparseCall& call, const void* site, const SparseSymbol* symbol,
-                      sparse::Callback<Returned(const SparseCall&)> serve) {
+                      Callback<Returned(const SparseCall&)> serve) {
   const auto bind_and_serve = [&] {
     call.host = symbol != nullptr ? bind_sparse(site, *symbol) : no_sparse_host(site);
     Returned returned{};
     with_precautions(&call.host.threading, {call.routine.name.data(), 0}, [&] { returned = serve(call); });
     return returned;
   };
-  ThreadState* thread = this_thread != nullptr ? this_thread : adopt_this_thread();
+  ThreadState* thread = own_thread();
   if (thread == nullptr) return bind_and_serve();
   const auto in_frame = [&] {
     const Frame frame(*thread, site, Inside::forwarded);
@@ -28,7 +28,7 @@ Returned enter_sparse(SparseCall& call, const void* site, const SparseSymbol* sy
   return outside_regions(*thread, in_frame);
 }
 
-void with_enough_stack(sparse::Callback<void()> work) {
+void with_enough_stack(Callback<void()> work) {
   this_thread != nullptr ? in_shelter(*this_thread, blas_stack_bytes, work) : work();
 }
 

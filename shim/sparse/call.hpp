@@ -2,7 +2,7 @@
 // those of a host's error handler pass through with no code of ours involved.
 #pragma once
 
-#include "backends/sparse/callback.hpp"
+#include "backends/system/callback.hpp"
 #include "shim/sparse/host.hpp"
 
 namespace shunt {
@@ -17,7 +17,7 @@ struct SparseCall {
   SparseHost host{};
   // The pointers as they came, and the addresses of the other arguments.
   const void* const* arguments = nullptr;
-  sparse::Callback<Returned(void* function)> call_with_arguments{};
+  Callback<Returned(void* function)> call_with_arguments{};
   const SourceSite* site = nullptr;  // for a report
   bool is_nested = false;
   bool is_hosts_own = false;  // the host made it, inside another call
@@ -36,10 +36,10 @@ struct SparseCall {
 // Completes the thread's deferred calls, holds off forks, finds the host of `symbol` if there is one, and
 // then lets `serve` have the call.
 Returned enter_sparse(SparseCall& call, const void* site, const SparseSymbol* symbol,
-                      sparse::Callback<Returned(const SparseCall&)> serve);
+                      Callback<Returned(const SparseCall&)> serve);
 
 // Runs a call's plans or conversions, on a stack of Shunt's if the thread's own is small.
-void with_enough_stack(sparse::Callback<void()> work);
+void with_enough_stack(Callback<void()> work);
 
 Returned serve_mkl(const SparseCall& call);
 Returned serve_old_mkl(const SparseCall& call);

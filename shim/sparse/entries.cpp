@@ -33,7 +33,7 @@ const void* address_of(const Value& value) {
 constexpr std::array servers{serve_mkl, serve_old_mkl, serve_cxsparse, serve_cholmod};
 
 Returned serve(const SparseSymbol& symbol, const void* site, const void* const* arguments,
-               sparse::Callback<Returned(void*)> call_with_arguments) {
+               Callback<Returned(void*)> call_with_arguments) {
   SparseCall call{
       .routine = symbol.routine(), .arguments = arguments, .call_with_arguments = call_with_arguments};
   return enter_sparse(call, site, &symbol, servers[static_cast<size_t>(call.routine.family)]);

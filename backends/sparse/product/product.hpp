@@ -1,8 +1,8 @@
 // The product of two sparse matrices.
 #pragma once
 
-#include "backends/sparse/callback.hpp"
 #include "backends/sparse/matrix.hpp"
+#include "backends/system/callback.hpp"
 
 namespace shunt::sparse {
 

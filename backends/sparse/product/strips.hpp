@@ -4,8 +4,8 @@
 #include <atomic>
 #include <vector>
 
-#include "backends/sparse/callback.hpp"
 #include "backends/sparse/matrix.hpp"
+#include "backends/system/callback.hpp"
 
 namespace shunt::sparse {
 
