@@ -127,17 +127,11 @@ TEST_P(FaultFixture, ReachesEveryKindOfPlan) {
     return read_report(files.report);
   };
   const ParsedReport native = report_under("native");
-  std::vector<std::string> routines{"daxpy",          "dgemv",
-                                    "dgemm",          "dtrsm",
-                                    "dgesv",          "dposv",
-                                    "dpptrf",         "dgeqrf",
-                                    "dorgqr",         "dsyevd",
-                                    "dsytrd",         "dsteqr",
-                                    "dstemr",         "dstebz",
-                                    "dsygst",         "dsterf",
-                                    "dgebrd",         "dbdsqr",
-                                    "dbdsdc",         "dgehrd",
-                                    "dhseqr",         "dgemm_batch_strided",
+  std::vector<std::string> routines{"daxpy",          "dgemv",  "dgemm",  "dtrsm",  "dgesv",
+                                    "dposv",          "dpptrf", "dgeqrf", "dorgqr", "dsyevd",
+                                    "dsytrd",         "dsteqr", "dstemr", "dstebz", "dsygst",
+                                    "dsterf",         "dgebrd", "dbdsqr", "dbdsdc", "dgehrd",
+                                    "dhseqr",         "dstein", "dgghrd", "dhgeqz", "dgemm_batch_strided",
                                     "shunt_matrix_mv"};
   if (GetParam() == Way::preloaded) routines.insert(routines.end(), {"cs_di_gaxpy", "cs_di_multiply"});
   for (const std::string& routine : routines)

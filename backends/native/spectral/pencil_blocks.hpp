@@ -19,7 +19,7 @@ class PencilBlocks {
  public:
   explicit PencilBlocks(const Pencil<R>& pencil) : p_(pencil), a_(p_.a), b_(p_.b) {}
 
-  // False if a block's kind cannot be told, or B is nearly singular.
+  // False if a block is nearly defective, or B nearly singular.
   bool standardise(Ratio* values) const {
     for (int64_t k = 0; k < p_.n; ++k) {
       if (a_(k + 1, k) != 0 && !standardise_pair(k, values + k)) return false;
@@ -83,8 +83,13 @@ class PencilBlocks {
     if (discriminant >= -doubt)
       return split(k, mean + std::copysign(size * std::sqrt(std::max(discriminant, 0.0)), mean));
 
-    // Beta is what a complex Schur form would have: B's norm along the eigenvector, and then the rest.
+    // Near a defective eigenvalue, tgevc's vector would belong to a value that is too far from this one.
     const std::complex<double> value(mean, size * std::sqrt(-discriminant));
+    const double error = size * (std::abs(half_gap) + std::abs(product)) / std::sqrt(-discriminant);
+    if (error * std::max(first, second) > static_cast<double>(p_.active.size()) * (1 + std::abs(value)))
+      return false;
+
+    // Beta is what a complex Schur form would have: B's norm along the eigenvector, and then the rest.
     const Rotation along(std::abs(above), std::abs(value - top));
     const double beta = norm_of(first * along.c, second * along.s), other = first * second / beta;
     values[0] = {value * beta, beta}, values[1] = {std::conj(value) * other, other};

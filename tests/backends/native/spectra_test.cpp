@@ -146,6 +146,28 @@ TEST_P(Spectra, ThatAreNotFiniteAreLeftToTheHost) {
   EXPECT_EQ(z.take().norm(), 0);
 }
 
+TEST_P(Spectra, GetSomeVectorsByInverseIteration) {
+  for (const Band& band : bands()) {
+    SCOPED_TRACE(band.name);
+    const int64_t n = band.d.rows(), first = 1, count = n - 2;
+    const Dense values = block_of(eigenvalues_by_rotations(band), first, first, count, count);
+    Dense some(count, 1);
+    for (int64_t j = 0; j < count; ++j) some(j, 0) = values(j, j);
+    Column d(real(), band.d), e(real(), band.e), w(real(), some);
+    const Stored z = store(0, Dense(n, count));
+    std::vector<int32_t> failures(count, -1);
+    ASSERT_TRUE(run(op::stein, n, n, {n, d, e, count, w, 1, n, z, ld(z), work, iwork, failures.data()}));
+    EXPECT_EQ(failures, std::vector<int32_t>(count));
+    const Dense vectors = z.take();
+    EXPECT_TRUE(is_orthonormal(vectors));
+    EXPECT_TRUE(is_near(bidiagonal(band).mirrored('T') * vectors, vectors * values));
+    if (band.name != "random") continue;
+    Column rough(real(), Number(1.01) * some);
+    EXPECT_FALSE(run(op::stein, n, n, {n, d, e, count, rough, 1, n, z, ld(z), work, iwork, iwork}));
+    EXPECT_FALSE(run(op::stein, n, n, {n, d, e, count, w, 1, n - 1, z, ld(z), work, iwork, iwork}));
+  }
+}
+
 using RealSpectra = Spectra;
 INSTANTIATE_TEST_SUITE_P(, RealSpectra, units_and_precisions({Precision::s, Precision::d}),
                          unit_and_precision);

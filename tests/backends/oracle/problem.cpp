@@ -89,8 +89,8 @@ char* place_operand(size_t index, size_t bytes, Place place) {
   constexpr size_t room_bytes = 64 << 20;
   static char* const start = [] {
     auto* all =
-        static_cast<char*>(mmap(nullptr, 7 * room_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    for (size_t i = 1; i < 7; i += 2) mprotect(all + i * room_bytes, room_bytes, PROT_READ | PROT_WRITE);
+        static_cast<char*>(mmap(nullptr, 9 * room_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    for (size_t i = 1; i < 9; i += 2) mprotect(all + i * room_bytes, room_bytes, PROT_READ | PROT_WRITE);
     std::signal(SIGSEGV, name_the_fault);
     return all;
   }();

@@ -88,6 +88,24 @@ TEST(Chooser, SparesCoresForTheObjectiveCpu) {
   }
 }
 
+TEST(Chooser, LeavesAThreadedHostAsleepFromTheFirstCall) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "this processor lacks AVX2";
+  const Situation threaded{.host = Vendor::openblas, .host_threads = 2, .threads = 2};
+  for (const Call& call : {dgemm(150), call_of("dgemv", 1000, 12, 0), call_of("dpotrf", 0, 900, 0)})
+    EXPECT_NE(plan_for(chooser_for("auto", "native"), call, threaded).backend, nullptr) << call.routine->name;
+}
+
+TEST(Chooser, SplitsLevel1OnlyWhereItsElementsLieFarApart) {
+  const auto threads_for = [](int64_t increment) {
+    Call call = call_of("daxpy", 0, 1000, 0);
+    call.x().ld = call.y().ld = increment;
+    EXPECT_EQ(ShapeClass(ShapeClass(call).typical_call()), ShapeClass(call));
+    return plan_for(chooser_for("auto", "openblas"), call, over_reference, 1'000'000).threads;
+  };
+  EXPECT_EQ(threads_for(3), 1);
+  EXPECT_EQ(threads_for(-1000), 2);
+}
+
 TEST(Chooser, UnderStaticIgnoresLeadingDimensionsAndForShortCallsTheThreads) {
   Chooser& chooser = chooser_for("static", "native,xsmm,openblas,blis,reference");
   int short_ones = 0;
