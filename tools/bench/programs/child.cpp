@@ -44,20 +44,24 @@ std::string last_words(const fs::path& path) {
   return lines.empty() ? "" : fmt::format(": {}", lines.back());
 }
 
+bool redirect(int stream, const fs::path& path) {
+  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  return file >= 0 && dup2(file, stream) == stream;
+}
+
 [[noreturn]] void become(const Child& child, const HeldSignals& signals) {
   constexpr int not_run_status = 127;
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigprocmask(SIG_SETMASK, &signals.before(), nullptr);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  dup2(open((child.folder / "stdout").c_str(), O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
-  dup2(open((child.folder / "stderr").c_str(), O_WRONLY | O_CLOEXEC), STDERR_FILENO);
   const fs::path work = child.folder / "work";
   export_variables(child.environment);
   export_variables({{"PWD", work}});
   std::vector<const char*> arguments(child.command.size() + 1);
   std::ranges::transform(child.command, arguments.begin(), &std::string::c_str);
-  if (chdir(work.c_str()) == 0) execvp(arguments[0], const_cast<char**>(arguments.data()));
+  if (redirect(STDERR_FILENO, child.folder / "stderr") && redirect(STDOUT_FILENO, child.folder / "stdout") &&
+      redirect(STDIN_FILENO, "/dev/null") && chdir(work.c_str()) == 0)
+    execvp(arguments[0], const_cast<char**>(arguments.data()));
   std::fprintf(stderr, "cannot run %s: %s\n", arguments[0], std::strerror(errno));
   _exit(not_run_status);
 }
@@ -94,7 +98,6 @@ bool HeldSignals::wait(int64_t timeout_ns) const {
 
 Ending run_child(const Child& child, const HeldSignals& signals) {
   create_directory(child.folder / "work");
-  for (const char* stream : {"stdout", "stderr"}) const std::ofstream empty(child.folder / stream);
   // So orphans come here, and their time counts.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   // A new process starts with the memory of its parent as its peak.

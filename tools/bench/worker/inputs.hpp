@@ -11,7 +11,7 @@ struct Operands {
   Array a, b, c;  // x is b and y is c
 };
 
-// alpha and beta are 1, so that repeated calls make an output grow only linearly. These are the exceptions.
+// scal and rot have scalars of their own, which keep the size of a vector over repeated calls.
 inline constexpr double scal_factor = -1;
 inline constexpr double rot_cosine = 0.6;
 inline constexpr double rot_sine = 0.8;
