@@ -14,7 +14,8 @@ size_t hash_of(const ShapeClass& shape, const Situation& situation) {
 
 std::unique_ptr<Decision> decide(Policy& policy, const ShapeClass& shape, const Situation& situation) {
   std::unique_ptr<Decision> decision = policy.decide(shape, situation);
-  if (policy.mode() != Mode::random) log_choice("the model", shape, *decision->settled(UINT64_MAX));
+  if (policy.mode() != Mode::random && !decision->learns())
+    log_choice("the model", shape, *decision->settled(UINT64_MAX));
   return decision;
 }
 

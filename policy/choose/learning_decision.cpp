@@ -14,6 +14,9 @@ constexpr float shortest_learned_ns = 20;
 // Waking a host's threads costs the rest of the run more than this, so the pool starts at once in their
 // place.
 constexpr double worth_sparing_host_ns = 3e6;
+// About what ranking a class's plans takes. Of the 1,600 classes of a sparse factorisation, most never take
+// as long themselves.
+constexpr double ranking_ns = 12'000;
 
 class TryLock {
  public:
@@ -34,7 +37,13 @@ class TryLock {
 
 LearningDecision::LearningDecision(const ShapeClass& shape, const Situation& situation, AutoPolicy& policy)
     : Decision(&host_plan), shape_(shape), situation_(situation), policy_(policy) {
-  choose_by_model();
+  const Call call = shape.largest_call();
+  const bool has_fast_host = situation.host == Vendor::openblas || situation.host == Vendor::mkl;
+  if (has_fast_host && nominal_ns(call) < ranking_ns / 4 && !host_would_thread(call)) {
+    calls_before_ranking_ = static_cast<uint64_t>(ranking_ns / nominal_ns(call));
+  } else {
+    choose_by_model();
+  }
 }
 
 void LearningDecision::choose_by_model() {
@@ -61,6 +70,8 @@ void LearningDecision::choose_by_model() {
   if (learner_) learner_->promote(plan);
   plan_ = learner_ ? learner_->next_plan() : plan;
   incumbent_ = learner_ ? learner_->incumbent() : plan;
+  calls_before_ranking_ = 0;
+  log_choice("the model", shape_, *plan_);
 }
 
 const Plan* LearningDecision::note_pick(const Ranked& entry) {
@@ -74,6 +85,7 @@ const Plan* LearningDecision::note_pick(const Ranked& entry) {
 Account LearningDecision::account(const Plan* plan) {
   const TryLock lock(updating_);
   if (!lock) return {};
+  if (calls_before_ranking_ > 0) return {Reason::waiting};
   if (const auto account = learner_ ? learner_->account(plan, picks_.front()) : std::nullopt) return *account;
   const auto* pick = std::ranges::find(picks_, plan, &Pick::plan);
   if (pick == picks_.end() || !pick->account.reason)
@@ -84,12 +96,18 @@ Account LearningDecision::account(const Plan* plan) {
 }
 
 const Plan* LearningDecision::begin(uint64_t calls, uint64_t shape_calls) {
+  if (calls_before_ranking_.load(std::memory_order_relaxed) > 0) {
+    if (const TryLock lock(updating_); lock && calls >= calls_before_ranking_) {
+      choose_by_model();
+    } else if (lock) {
+      calls_before_ranking_ -= calls;
+    }
+  }
   if (hoped_.load(std::memory_order_relaxed) != nullptr) {
     for (const TryLock lock(updating_); lock && hoped_ != nullptr;) {
       Backend& backend = *hoped_.load()->backend;
       if (!backend.load_if_earned(hoped_gain_ns_ * static_cast<double>(calls)) && !backend.left_out()) break;
       choose_by_model();
-      log_choice("the model", shape_, *plan_);
     }
   }
   const Plan* plan = plan_;

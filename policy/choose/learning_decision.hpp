@@ -37,6 +37,7 @@ class LearningDecision final : public Decision {
   std::atomic<const Plan*> before_setup_{&host_plan};  // for a shape that is too new for `plan_`
   std::atomic<bool> duelling_{false};
   float predicted_ns_ = 0;
+  std::atomic<uint64_t> calls_before_ranking_{0};  // which go to the host
 
   // Whoever fails to take this carries on without learning, and never waits.
   std::atomic_flag updating_;

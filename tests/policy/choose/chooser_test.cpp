@@ -95,6 +95,16 @@ TEST(Chooser, LeavesAThreadedHostAsleepFromTheFirstCall) {
     EXPECT_NE(plan_for(chooser_for("auto", "native"), call, threaded).backend, nullptr) << call.routine->name;
 }
 
+TEST(Chooser, LeavesTinyCallsWithAFastHostUntilTheyHavePaidForAChoice) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "this processor lacks AVX2";
+  const Call call = call_of("dtrsm", 6, 6, 0);
+  Decision& decision = *chooser_for("auto", "native").choose(call, {.host = Vendor::openblas}).decision;
+  EXPECT_EQ(decision.begin(10, 10), &host_plan);
+  EXPECT_EQ(decision.account(&host_plan).reason, Reason::waiting);
+  EXPECT_EQ(name_of(*decision.begin(1000, 1010)), "native/whole");
+  EXPECT_EQ(backend_for(chooser_for("auto", "native"), call), "native");
+}
+
 TEST(Chooser, SplitsLevel1OnlyWhereItsElementsLieFarApart) {
   const auto threads_for = [](int64_t increment) {
     Call call = call_of("daxpy", 0, 1000, 0);
