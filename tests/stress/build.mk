@@ -34,21 +34,26 @@ endif
 # GCC 12 crashes on this one with either sanitizer.
 $(BUILD)/obj/backends/sparse/kernels/avx512-z.o: COMPILE_FLAGS += -fno-sanitize=all
 
+# $(call name_skipped,FILTER,BINARIES)
+name_skipped = for binary in $(2); do $$binary --gtest_list_tests --gtest_filter='$(1)'; done | \
+  awk '/^[^ ]/ { suite = $$1 } /^  / { print "skipped " suite $$1 ": it cannot run under this sanitizer" }'
+
 # The sanitizer adds a thread and memory, and allows no thread after a fork. One case races on purpose.
 THREADING_CASES := Pool*:Dealing*:Stealing*:Streaming*:*Scheduler*:*Placement*:NativeTiles*:NativeGraphs*
-THREADING_CASES := $(THREADING_CASES):Reductions*:*Spectra*:Region.*:Crowd.*
-THREADING_CASES := $(THREADING_CASES)-*StartsNoThread*:*Fork*:*BoundedQueue*:*IsStillQueueing*
+THREADING_CASES := $(THREADING_CASES):Reductions*:*Spectra*:Pencils*:Region.*:Crowd.*
+UNTHREADED_CASES := *StartsNoThread*:*Fork*:*BoundedQueue*:*IsStillQueueing*
 THREADING_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests shim_tests stress_tests)
 
 run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,regions soak)
-	@$(RUN_TESTS) '$(THREADING_CASES)' $(THREADING_BINARIES)
+	@$(call name_skipped,$(UNTHREADED_CASES),$(THREADING_BINARIES))
+	@$(RUN_TESTS) '$(THREADING_CASES)-$(UNTHREADED_CASES)' $(THREADING_BINARIES)
 
 # These open many GPU devices, which are made to last as long as their process.
 LEAKING_CASES := Gpu*:Residence*
 # The sanitizer changes what these look at: memory, stacks, libraries, signal handlers and speed.
 UNSANITIZED_CASES := Long*:SparseProduct.*WorkingMemory*:*BoundedQueue*:Fronts.*:Engine.*:Preload.*:Backend.*:Spare.*
-UNSANITIZED_CASES += SuiteSparse.Shares*:SuiteSparse.Keeps*:SuiteSparse.Reports*:SuiteSparse.Verifying*
-UNSANITIZED_CASES += ReportContents.Leave*:ReportContents.OfAKilled*:Setting.AutoTakes*
+UNSANITIZED_CASES += SuiteSparse.Shares*:SuiteSparse.Keeps*:SuiteSparse.Reports*
+UNSANITIZED_CASES += ReportContents.Leave*:ReportContents.OfAKilled*
 # These need the command, RTLD_DEEPBIND, or a program or library that would come before the sanitizer's runtime.
 UNSANITIZED_CASES += GpuCheck*:Bundle*:Installed*:Sanitized*:*Families.*:WithDouble.Netlib*:Regions.ServeAFortran*
 UNSANITIZED_CASES += LoopReport.Shows*:Verifying.Names*:SparseApi.IsValidC*:Loading.WorksUnder*:Loading.*Tracer*
@@ -61,5 +66,6 @@ MEMORY_FIXTURES := $(filter-out %_tsan,$(filter $(FIXTURE_DIR)/%,$(FIXTURES)))
 # Some are loaded into the private namespace, where no sanitizer's runtime can follow.
 $(filter %.so,$(MEMORY_FIXTURES)): private COMPILE_FLAGS += -fno-sanitize=all
 run-asan-tests: $(SANITIZED_LIBRARIES) $(MEMORY_BINARIES) $(MEMORY_FIXTURES)
+	@$(call name_skipped,$(UNSANITIZED_CASES)-Long*,$(MEMORY_BINARIES))
 	@$(RUN_TESTS) '-$(UNSANITIZED_CASES):$(LEAKING_CASES)' $(MEMORY_BINARIES)
 	@ASAN_OPTIONS=detect_leaks=0 $(RUN_TESTS) '$(LEAKING_CASES)-$(UNSANITIZED_CASES)' $(BUILD)/tests/backends_tests
