@@ -6,6 +6,7 @@
 #include "backends/rewrite/rewrite.hpp"
 #include "backends/system/hash.hpp"
 #include "policy/choose/costs.hpp"
+#include "policy/model/host_threads.hpp"
 #include "policy/model/roofline.hpp"
 
 namespace shunt {
@@ -14,16 +15,18 @@ namespace {
 // A plan's call goes through a `Call` and two more jumps than the host's does.
 constexpr double plan_overhead_ns = 4;
 
-// One short call sets the host's workers spinning for as long as a long one does, and has less to gain.
-constexpr double brief_call_ns = 100'000, brief_threaded_host_weight = 1.4;
+// A short call sets the host's workers spinning for as long as a long one does, and has less to gain. Levels
+// 1 and 2 are bound by bandwidth, so a lead of the host's there is most likely the model's error.
+constexpr double brief_call_ns = 100'000, doubtful_host_weight = 1.4;
 
 double weight_of(const Plan& plan, const ShapeClass& shape, const Situation& situation, bool saves_cpu) {
   if (plan.backend != nullptr) return plan_weight(plan.threads, saves_cpu);
   const Call largest = shape.largest_call();
-  const int threads = host_would_thread(largest) ? situation.host_threads : 1;
+  const int threads = may_wake_host(situation.host, largest) ? situation.host_threads : 1;
   const double weight = host_weight(threads, situation.threads, saves_cpu);
-  return threads > 1 && nominal_ns(largest) < brief_call_ns ? std::max(weight, brief_threaded_host_weight)
-                                                            : weight;
+  const bool has_little_to_gain =
+      nominal_ns(largest) < brief_call_ns || largest.operation().level <= Level::blas2;
+  return threads > 1 && has_little_to_gain ? std::max(weight, doubtful_host_weight) : weight;
 }
 
 // A caller of the BLAS has room for a unit diagonal, but a program's own loop, whose host has no build, may

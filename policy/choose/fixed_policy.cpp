@@ -4,6 +4,7 @@
 #include "backends/system/hash.hpp"
 #include "policy/choose/costs.hpp"
 #include "policy/choose/offered_names.hpp"
+#include "policy/model/host_threads.hpp"
 #include "policy/model/roofline.hpp"
 
 namespace shunt {

@@ -4,6 +4,7 @@
 #include "backends/system/hash.hpp"
 #include "policy/choose/costs.hpp"
 #include "policy/choose/shortlist.hpp"
+#include "policy/model/host_threads.hpp"
 #include "policy/model/roofline.hpp"
 
 namespace shunt {
@@ -39,8 +40,10 @@ LearningDecision::LearningDecision(const ShapeClass& shape, const Situation& sit
     : Decision(&host_plan), shape_(shape), situation_(situation), policy_(policy) {
   const Call call = shape.largest_call();
   const bool has_fast_host = situation.host == Vendor::openblas || situation.host == Vendor::mkl;
-  if (has_fast_host && nominal_ns(call) < ranking_ns / 4 && !host_would_thread(call)) {
+  if (has_fast_host && nominal_ns(call) < ranking_ns / 4 &&
+      (situation.host_threads == 1 || !may_wake_host(situation.host, call))) {
     calls_before_ranking_ = static_cast<uint64_t>(ranking_ns / nominal_ns(call));
+    picks_.front().account.reason = Reason::waiting;
   } else {
     choose_by_model();
   }
@@ -85,7 +88,6 @@ const Plan* LearningDecision::note_pick(const Ranked& entry) {
 Account LearningDecision::account(const Plan* plan) {
   const TryLock lock(updating_);
   if (!lock) return {};
-  if (calls_before_ranking_ > 0) return {Reason::waiting};
   if (const auto account = learner_ ? learner_->account(plan, picks_.front()) : std::nullopt) return *account;
   const auto* pick = std::ranges::find(picks_, plan, &Pick::plan);
   if (pick == picks_.end() || !pick->account.reason)

@@ -4,6 +4,7 @@
 
 #include "backends/machine/cpu.hpp"
 #include "backends/routine/table.hpp"
+#include "policy/model/host_threads.hpp"
 
 namespace shunt {
 namespace {
@@ -33,14 +34,6 @@ double bytes_per_ns(double resident_bytes) {
 double predict_ns(const Demand& demand, Precision precision) {
   return demand.fixed_ns + demand.flops / (peak_flops_per_ns(precision) * demand.efficiency) +
          demand.bytes / bytes_per_ns(demand.resident_bytes);
-}
-
-// About OpenBLAS's thresholds.
-bool host_would_thread(const Call& call) {
-  const double multiply_adds = call.operation().multiply_adds(call);
-  if (call.operation().level == Level::blas1)
-    return multiply_adds > 1e4 && (call.is(op::axpy) || call.is(op::dot));
-  return multiply_adds > (call.operation().level == Level::blas2 ? 8192 : 262144);
 }
 
 double predict_host_ns(Vendor vendor, int host_threads, const Call& call) {

@@ -12,9 +12,6 @@ double bytes_per_ns(double resident_bytes);
 
 double predict_ns(const Demand& demand, Precision precision);
 
-// Whether a host that may use several threads would do so for this call.
-bool host_would_thread(const Call& call);
-
 double predict_host_ns(Vendor vendor, int host_threads, const Call& call);
 
 // A measure of the call's size by which times within one shape class can be compared.

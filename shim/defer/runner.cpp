@@ -6,6 +6,7 @@
 #include "backends/routine/scalars.hpp"
 #include "backends/system/clock.hpp"
 #include "backends/tasks/scheduler.hpp"
+#include "policy/model/host_threads.hpp"
 #include "policy/model/roofline.hpp"
 #include "shim/dispatch/thread_state.hpp"
 #include "shim/engine/runtime.hpp"

@@ -17,7 +17,7 @@
 #include "backends/system/growing_list.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
-#include "policy/model/shape_class.hpp"
+#include "policy/model/host_threads.hpp"
 #include "shim/dispatch/others.hpp"
 #include "shim/host/lookup.hpp"
 
@@ -96,30 +96,6 @@ bool is_openblass_own(const Symbol& symbol) {
   constexpr std::array<std::string_view, 10> rewritten{"getf2", "getrf", "getrs", "gesv",  "potf2",
                                                        "potrf", "lauum", "trti2", "trtri", "trtrs"};
   return std::ranges::find(rewritten, std::string_view(symbol.routine + 1)) != rewritten.end();
-}
-
-// The largest product of sizes that OpenBLAS 0.3.21 and MKL 2026 were seen to keep on one thread. Some of the
-// other routines use threads at any size.
-int64_t largest_unthreaded(const Routine& routine, Vendor vendor) {
-  const auto is = [&](const auto&... operations) { return ((routine.operation == &operations) || ...); };
-  const bool is_real = !is_complex(routine.precision), is_mkl = vendor == Vendor::mkl;
-  if (routine.operation->level == Level::blas1) return is_mkl ? 1536 : 8192;
-  if (is(op::gemm)) return is_real ? 262144 : 32768;
-  if (is(op::gemv, op::ger, op::gerc, op::trsv, op::getrf)) return is_real ? 8192 : 2048;
-  if (is(op::trsm, op::trmm)) return is_real ? 1023 : 511;
-  return is(op::potrf) ? 2304 : is(op::syrk) && !is_mkl ? 4096 : 0;
-}
-
-bool is_tiny(const Routine& routine, Vendor vendor, const Shape& shape) {
-  constexpr int64_t mkls_longest_side = 16;
-  const int64_t limit = largest_unthreaded(routine, vendor);
-  const bool has_side_limit = vendor == Vendor::mkl && routine.operation->level >= Level::blas3;
-  int64_t product = 1;
-  for (const int64_t size : {shape.m, shape.n, shape.k}) {
-    if (size > (has_side_limit ? mkls_longest_side : limit)) return false;
-    product *= std::max<int64_t>(largest_in_class(size_class(size)), 1);
-  }
-  return product <= limit;
 }
 
 bool is_only_caller(Precautions& precautions) {
@@ -238,7 +214,7 @@ bool needs_no_precautions(const Host& host, const Symbol& symbol, const Shape& s
   Precautions* precautions = host.precautions;
   if (precautions == nullptr) return true;
   const Routine* routine = routine_of(symbol);
-  const bool tiny = routine != nullptr && is_tiny(*routine, host.vendor, shape);
+  const bool tiny = routine != nullptr && stays_on_one_thread(host.vendor, *routine, shape);
   switch (precautions->kind) {
     case Kind::turns:
       return (routine != nullptr && routine->operation->level == Level::blas1) || !is_openblass_own(symbol) ||
