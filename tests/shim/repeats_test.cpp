@@ -51,6 +51,13 @@ TEST_P(Inner, CallsOfASchurDriverArePlannedWithoutTrials) {
   EXPECT_THAT(run.report.backends({.routine = "dgemm", .nested = true}), Contains(Not("host"))) << run.report;
 }
 
+TEST_P(Inner, CallsOfLahqrKeepTheirPlans) {
+  const Command command{.argv = steps("repeats", "lahqr"), .env = {{"SHUNT_POLICY", "random"}}};
+  const Recorded run = record(GetParam(), command, reference_host());
+  EXPECT_EQ(run.report.calls({.routine = "dlahqr"}), 50) << run.report;
+  EXPECT_GT(run.report.calls({.routine = "dnrm2", .nested = true}), 1000) << run.report;
+}
+
 TEST_P(Inner, BlasCallsOfASmallSchurDriverAreRecordedAndLeftToTheHost) {
   const Command command{.argv = steps("repeats", "spectra 100 3"), .env = {{"SHUNT_POLICY", "native"}}};
   const Recorded run = record(GetParam(), command, reference_host());

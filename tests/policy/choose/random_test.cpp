@@ -70,15 +70,6 @@ TEST(RandomPolicy, HoldsToOneDrawWhereSignsAndOrdersDependOnThePlan) {
   }
 }
 
-TEST(RandomPolicy, LikeAutoNeverVariesTheCallsThatSteerLahqr) {
-  for (const char* policy : {"random", "auto"}) {
-    Chooser& chooser = random_chooser(policy);
-    for (const Call& call : {call_of("dnrm2", 0, 2, 0), call_of("zscal", 0, 20, 0)})
-      EXPECT_FALSE(chooser.choose(call, over_reference).decision->learns()) << policy;
-    EXPECT_TRUE(chooser.choose(call_of("dnrm2", 0, 3, 0), over_reference).decision->learns()) << policy;
-  }
-}
-
 TEST(RandomPolicy, LeavesTheHostWhatItKeeps) {
   Chooser& chooser = random_chooser("random,dgemv=host");
   for (const Call& call :
