@@ -48,12 +48,12 @@ run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,
 	@$(call name_skipped,$(UNTHREADED_CASES),$(THREADING_BINARIES))
 	@$(RUN_TESTS) '$(THREADING_CASES)-$(UNTHREADED_CASES)' $(THREADING_BINARIES)
 
-# These open many GPU devices, which are made to last as long as their process.
-LEAKING_CASES := Gpu*:Residence*
+# These make and drop what is meant to last as long as its process: GPU devices, kernels and learners.
+LEAKING_CASES := Gpu*:Residence*:Xsmm.*:Rewrites.*xsmm:Memory.*:Chooser.UnderAutoLearns*:SparsePlanner.*
 # The sanitizer changes what these look at: memory, stacks, libraries, signal handlers and speed.
 UNSANITIZED_CASES := Long*:SparseProduct.*WorkingMemory*:*BoundedQueue*:Fronts.*:Engine.*:Preload.*:Backend.*:Spare.*
 UNSANITIZED_CASES += SuiteSparse.Shares*:SuiteSparse.Keeps*:SuiteSparse.Reports*
-UNSANITIZED_CASES += ReportContents.Leave*:ReportContents.OfAKilled*
+UNSANITIZED_CASES += ReportContents.Leave*:ReportContents.OfAKilled*:Setting.AutoTakes*:Region.*UpToRounding*
 # These need the command, RTLD_DEEPBIND, or a program or library that would come before the sanitizer's runtime.
 UNSANITIZED_CASES += GpuCheck*:Bundle*:Installed*:Sanitized*:*Families.*:WithDouble.Netlib*:Regions.ServeAFortran*
 UNSANITIZED_CASES += LoopReport.Shows*:Verifying.Names*:SparseApi.IsValidC*:Loading.WorksUnder*:Loading.*Tracer*
@@ -65,7 +65,7 @@ MEMORY_FIXTURES := $(filter-out %_tsan,$(filter $(FIXTURE_DIR)/%,$(FIXTURES)))
 
 # Some are loaded into the private namespace, where no sanitizer's runtime can follow.
 $(filter %.so,$(MEMORY_FIXTURES)): private COMPILE_FLAGS += -fno-sanitize=all
-run-asan-tests: $(SANITIZED_LIBRARIES) $(MEMORY_BINARIES) $(MEMORY_FIXTURES)
+run-asan-tests: $(SANITIZED_LIBRARIES) $(MEMORY_BINARIES) $(MEMORY_FIXTURES) $(FIXTURE_DIR)/huge_wide
 	@$(call name_skipped,$(UNSANITIZED_CASES)-Long*,$(MEMORY_BINARIES))
 	@$(RUN_TESTS) '-$(UNSANITIZED_CASES):$(LEAKING_CASES)' $(MEMORY_BINARIES)
-	@ASAN_OPTIONS=detect_leaks=0 $(RUN_TESTS) '$(LEAKING_CASES)-$(UNSANITIZED_CASES)' $(BUILD)/tests/backends_tests
+	@ASAN_OPTIONS=detect_leaks=0 $(RUN_TESTS) '$(LEAKING_CASES)-$(UNSANITIZED_CASES)' $(MEMORY_BINARIES)
