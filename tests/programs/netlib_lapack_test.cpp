@@ -75,6 +75,28 @@ bool fails_only_by_a_residuals_last_bit(const std::string& output) {
   return near_misses > 0 && near_misses == matches_in(output, R"(test\( *\d+\) =)").size();
 }
 
+// gges documents the same as info = n + 3.
+bool fails_only_by_refusals_to_reorder_a_pencil(const std::string& output) {
+  const auto refusals = matches_in(output, R"(GGES3? returned INFO= *(\d+)\.\s+N= *(\d+))");
+  const auto is_documented = [](const std::smatch& match) {
+    return std::stoi(match[1]) == std::stoi(match[2]) + 3;
+  };
+  return !refusals.empty() && std::ranges::all_of(refusals, is_documented) &&
+         matches_in(output, "Matrix order=").size() == refusals.size();
+}
+
+// It compares two solutions of a system that is ill-conditioned, since its diagonal is set to ones.
+bool fails_only_by_one_unit_triangle(const std::string& output) {
+  return matches_in(output, "Failure in").size() == 1 &&
+         matches_in(output, R"(Failure in .TFSM.*DIAG='U', M= 50, N = 50, test= +[345]\d\.)").size() == 1;
+}
+
+// Inverse iteration does not orthogonalise vectors whose eigenvalues lie a thousandth of the norm apart.
+bool fails_only_by_one_tiny_matrix_in_the_hosts_stein(const std::string& output) {
+  return matches_in(output, "Matrix order=").size() == 1 &&
+         matches_in(output, R"(Matrix order= +[1-8],.* result +21 is +5\d\.)").size() == 1;
+}
+
 struct LapackExcuse {
   const char* paths;
   bool (*holds)(const std::string& output);
@@ -84,6 +106,12 @@ struct LapackExcuse {
 constexpr std::array lapack_excuses{
     LapackExcuse{"for [SDCZ](ES|SX) ", fails_only_by_refusals_to_reorder,
                  "gees says that it cannot reorder the eigenvalues"},
+    LapackExcuse{"for [SDCZ]GS ", fails_only_by_refusals_to_reorder_a_pencil,
+                 "gges says that it cannot reorder the eigenvalues"},
+    LapackExcuse{"for [SDCZ]TFSM ", fails_only_by_one_unit_triangle,
+                 "two solutions of one ill-conditioned system differ by under twice what is allowed"},
+    LapackExcuse{"for [SDCZ]ST ", fails_only_by_one_tiny_matrix_in_the_hosts_stein,
+                 "the host's stein misses its bound on orthogonality once, by under a fifth"},
     LapackExcuse{"for (DS|ZC)(GE|PO)SV ", fails_only_by_a_residuals_last_bit,
                  "a residual of order 2 is under 3 rounding errors, but over 1.4"}};
 

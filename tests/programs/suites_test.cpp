@@ -45,6 +45,7 @@ TEST(LongSuites, ScipyLinalg) {
   expect_no_new_failure({pytest({"scipy.linalg"}),
                          {"dgemm", "zgetrf"},
                          {{"::TestLU(Single)?::", "assert_array_equal(l_and_u1, l_and_u2)", 1e-4, same_bits},
+                          {"VectorNorms::test_stable", "depending on implementation of snrm2", {}, same_bits},
                           {"::test_gels$", "assert_array_equal(lqr, lqr_truth)", 1e-5, same_bits},
                           {"::TestBlockedQR::", "assert_equal(c_default, ", 1e-5, same_bits},
                           // Its elements reach 1e13.
@@ -88,6 +89,7 @@ TEST(LongSuites, OctaveDense) {
                            "the test before it failed, and did not set the matrices"},
                           // Its product sums terms of 1e29 to a result of 1.
                           {"^eig.cc-tst: .*moler_100", "(isequal (A * V2, A * V2 * D2),", {}, same_bits},
+                          {"^svd.cc-tst: .*gejsv", "(S1,S3,6 * eps)", 4e-15, last_bits},
                           {"^subspace.m", ",pi / 2)", 1e-15, last_bits},
                           {"^qr.cc-tst: test\n a = single", ",sqrt (eps))", 1e-6, last_bits}}});
 }

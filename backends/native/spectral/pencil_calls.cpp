@@ -119,6 +119,8 @@ struct Hgeqz {
       return false;
 
     a.hand_back(), b.hand_back();
+    // laqz0 leaves rounding errors there, and counts on the sweeps to clear them.
+    for (int64_t j = active.begin; j + 1 < active.end; ++j) t[j + 1 + j * ldt] = 0;
     if (q.is_wanted()) copy_matrix<R>(n, n, own_q, q.given);
     if (z.is_wanted()) copy_matrix<R>(n, n, own_z, z.given);
     for (int64_t k = 0; k < n; ++k) {
