@@ -58,10 +58,11 @@ uint64_t first_unloads = 0;  // before libunwind's first trace
 // is a second namespace.
 uint64_t unloads() {
   uint64_t count = 0;
-  // The lists stand still during a visit, and other visitors wait. ThreadSanitizer cannot see that lock.
+  // The lists stand still during a visit, and other visitors wait.
   dl_iterate_phdr(
-      [](dl_phdr_info * info, size_t, void* result) __attribute__((no_sanitize("thread"))) {
-        static uint64_t last_adds = 0, last_subs = 0, gone = 0;
+      [](dl_phdr_info* info, size_t, void* result) {
+        // Atomic for ThreadSanitizer, which cannot see that lock.
+        static std::atomic<uint64_t> last_adds = 0, last_subs = 0, gone = 0;
         if (info->dlpi_adds != last_adds || info->dlpi_subs != last_subs) {
           gone = last_adds = info->dlpi_adds;
           last_subs = info->dlpi_subs;

@@ -44,6 +44,7 @@ THREADING_CASES := $(THREADING_CASES):Reductions*:*Spectra*:Pencils*:Region.*:Cr
 UNTHREADED_CASES := *StartsNoThread*:*Fork*:*BoundedQueue*:*IsStillQueueing*
 THREADING_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests shim_tests stress_tests)
 
+run-tsan-tests: CPPFLAGS += -DSHUNT_IS_SANITIZED
 run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,regions soak)
 	@$(call name_skipped,$(UNTHREADED_CASES),$(THREADING_BINARIES))
 	@$(RUN_TESTS) '$(THREADING_CASES)-$(UNTHREADED_CASES)' $(THREADING_BINARIES)
