@@ -56,7 +56,7 @@ UNSANITIZED_CASES := Long*:SparseProduct.*WorkingMemory*:*BoundedQueue*:Fronts.*
 UNSANITIZED_CASES += SuiteSparse.Shares*:SuiteSparse.Keeps*:SuiteSparse.Reports*
 UNSANITIZED_CASES += ReportContents.Leave*:ReportContents.OfAKilled*:Setting.AutoTakes*:Region.*UpToRounding*
 # These need the command, RTLD_DEEPBIND, or a program or library that would come before the sanitizer's runtime.
-UNSANITIZED_CASES += GpuCheck*:Bundle*:Installed*:Sanitized*:*Families.*:WithDouble.Netlib*:Regions.ServeAFortran*
+UNSANITIZED_CASES += GpuCheck*:GpuModule.Exports*:Bundle*:Installed*:Sanitized*:*Families.*:WithDouble.Netlib*:Regions.ServeAFortran*
 UNSANITIZED_CASES += LoopReport.Shows*:Verifying.Names*:SparseApi.IsValidC*:Loading.WorksUnder*:Loading.*Tracer*
 # GCC 12's runtime can hang in the child of a fork. Children and jumps also leak on purpose.
 UNSANITIZED_CASES += *Fork*:Soak.*:Batch.*MayJump*
