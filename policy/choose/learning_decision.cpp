@@ -65,7 +65,8 @@ void LearningDecision::choose_by_model() {
     return gain_ns(entry) / (entry.plan.backend->load_cost_ns() + 1);
   });
   if (hoped != &usable && usable.plan == host_plan && usable.weight > 1 &&
-      hoped->plan.backend->load_cost_ns() <= worth_sparing_host_ns && hoped->plan.backend->load())
+      hoped->plan.backend->load_cost_ns() <= worth_sparing_host_ns &&
+      hoped->plan.backend->load_if_earned(worth_sparing_host_ns))
     return choose_by_model();
   hoped_gain_ns_ = static_cast<float>(gain_ns(*hoped));
   hoped_ = hoped != &usable ? intern(hoped->plan) : nullptr;

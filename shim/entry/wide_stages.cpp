@@ -63,6 +63,8 @@ bool stage_fits(const Routine& stage, Passed& passed) {
   for (size_t i = 0; i < letters.size(); ++i) {
     const bool is_read = letters[i] == 'i' || letters[i] == 'c' || (letters[i] == 'r' && has_indices());
     if (is_read && !fits_32_bits(integer_at(passed.word(i), true))) return false;
+    // The arrays after it may then be empty.
+    if (letters[i] == 'c' && integer_at(passed.word(i), true) < 1) return false;
   }
   return true;
 }
