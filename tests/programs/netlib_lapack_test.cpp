@@ -51,21 +51,22 @@ std::multiset<std::string> passes_in(const std::string& output) {
   return passes;
 }
 
-std::vector<std::smatch> matches_in(const std::string& output, const char* pattern) {
+std::vector<std::smatch> matches_in(const std::string& output, const std::string& pattern) {
   const std::regex regex(pattern);
   return {std::sregex_iterator(output.begin(), output.end(), regex), {}};
 }
 
-// The testers make their matrices with BLAS, so rounding changes them. One is on the edge of where gees says,
-// with info = n + 1, that it cannot reorder the eigenvalues. LAPACK documents that, and its later testers
-// accept it.
-bool fails_only_by_refusals_to_reorder(const std::string& output) {
-  const auto refusals = matches_in(output, R"(GEESX?1 returned INFO= *(\d+)\.\s+N= *(\d+))");
-  const auto is_documented = [](const std::smatch& match) {
-    return std::stoi(match[1]) == std::stoi(match[2]) + 1;
+// The testers make their matrices with BLAS, so rounding changes them. One is on the edge of where a driver
+// says, with info = n + `offset`, that it cannot reorder the eigenvalues. LAPACK documents that, and its
+// later testers accept it. `failure` matches once for each failed case.
+bool fails_only_by_refusals(const std::string& output, const std::string& driver, int offset,
+                            const char* failure) {
+  const auto refusals = matches_in(output, driver + R"( returned INFO= *(\d+)\.\s+N= *(\d+))");
+  const auto is_documented = [&](const std::smatch& match) {
+    return std::stoi(match[1]) == std::stoi(match[2]) + offset;
   };
   return !refusals.empty() && std::ranges::all_of(refusals, is_documented) &&
-         matches_in(output, R"(test\( *\d+\)=)").size() == refusals.size();
+         matches_in(output, failure).size() == refusals.size();
 }
 
 // Iterative refinement stops at a residual of sqrt(n) rounding errors, and the tester allows just that. At
@@ -73,16 +74,6 @@ bool fails_only_by_refusals_to_reorder(const std::string& output) {
 bool fails_only_by_a_residuals_last_bit(const std::string& output) {
   const size_t near_misses = matches_in(output, R"(N = +2, NRHS=.*test\( 1\) = +[12]\.\d+ )").size();
   return near_misses > 0 && near_misses == matches_in(output, R"(test\( *\d+\) =)").size();
-}
-
-// gges documents the same as info = n + 3.
-bool fails_only_by_refusals_to_reorder_a_pencil(const std::string& output) {
-  const auto refusals = matches_in(output, R"(GGES3? returned INFO= *(\d+)\.\s+N= *(\d+))");
-  const auto is_documented = [](const std::smatch& match) {
-    return std::stoi(match[1]) == std::stoi(match[2]) + 3;
-  };
-  return !refusals.empty() && std::ranges::all_of(refusals, is_documented) &&
-         matches_in(output, "Matrix order=").size() == refusals.size();
 }
 
 // It compares two solutions of a system that is ill-conditioned, since its diagonal is set to ones.
@@ -104,9 +95,15 @@ struct LapackExcuse {
 };
 
 constexpr std::array lapack_excuses{
-    LapackExcuse{"for [SDCZ](ES|SX) ", fails_only_by_refusals_to_reorder,
+    LapackExcuse{"for [SDCZ](ES|SX) ",
+                 [](const std::string& output) {
+                   return fails_only_by_refusals(output, "GEESX?1", 1, R"(test\( *\d+\)=)");
+                 },
                  "gees says that it cannot reorder the eigenvalues"},
-    LapackExcuse{"for [SDCZ]GS ", fails_only_by_refusals_to_reorder_a_pencil,
+    LapackExcuse{"for [SDCZ]GS ",
+                 [](const std::string& output) {
+                   return fails_only_by_refusals(output, "GGES3?", 3, "Matrix order=");
+                 },
                  "gges says that it cannot reorder the eigenvalues"},
     LapackExcuse{"for [SDCZ]TFSM ", fails_only_by_one_unit_triangle,
                  "two solutions of one ill-conditioned system differ by under twice what is allowed"},
