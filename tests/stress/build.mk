@@ -34,9 +34,12 @@ endif
 # GCC 12 crashes on this one with either sanitizer.
 $(BUILD)/obj/backends/sparse/kernels/avx512-z.o: COMPILE_FLAGS += -fno-sanitize=all
 
-# $(call name_skipped,FILTER,BINARIES)
-name_skipped = for binary in $(2); do $$binary --gtest_list_tests --gtest_filter='$(1)'; done | \
-  awk '/^[^ ]/ { suite = $$1 } /^  / { print "skipped " suite $$1 ": it cannot run under this sanitizer" }'
+# $(call cases_in,FILTER,BINARIES)
+cases_in = for binary in $(2); do $$binary --gtest_list_tests --gtest_filter='$(1)'; done | \
+  awk '/^[^ ]/ { suite = $$1 } /^  / { print suite $$1 }'
+# $(call name_skipped,SELECTION,EXCLUSION,BINARIES)
+name_skipped = $(call cases_in,$(1),$(3)) | grep -Fx -e "$$($(call cases_in,$(2),$(3)))" | \
+  sed 's/.*/skipped &: it cannot run under this sanitizer/'
 
 # The sanitizer adds a thread and memory, and allows no thread after a fork. One case races on purpose.
 THREADING_CASES := Pool*:Dealing*:Stealing*:Streaming*:*Scheduler*:*Placement*:NativeTiles*:NativeGraphs*
@@ -46,7 +49,7 @@ THREADING_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests shim_tests stre
 
 run-tsan-tests: CPPFLAGS += -DSHUNT_IS_SANITIZED
 run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,regions soak)
-	@$(call name_skipped,$(UNTHREADED_CASES),$(THREADING_BINARIES))
+	@$(call name_skipped,$(THREADING_CASES),$(UNTHREADED_CASES),$(THREADING_BINARIES))
 	@$(RUN_TESTS) '$(THREADING_CASES)-$(UNTHREADED_CASES)' $(THREADING_BINARIES)
 
 # These make and drop what is meant to last as long as its process: GPU devices, kernels and learners.
@@ -67,6 +70,6 @@ MEMORY_FIXTURES := $(filter-out %_tsan,$(filter $(FIXTURE_DIR)/%,$(FIXTURES)))
 # Some are loaded into the private namespace, where no sanitizer's runtime can follow.
 $(filter %.so,$(MEMORY_FIXTURES)): private COMPILE_FLAGS += -fno-sanitize=all
 run-asan-tests: $(SANITIZED_LIBRARIES) $(MEMORY_BINARIES) $(MEMORY_FIXTURES) $(FIXTURE_DIR)/huge_wide
-	@$(call name_skipped,$(UNSANITIZED_CASES)-Long*,$(MEMORY_BINARIES))
+	@$(call name_skipped,-Long*,$(UNSANITIZED_CASES),$(MEMORY_BINARIES))
 	@$(RUN_TESTS) '-$(UNSANITIZED_CASES):$(LEAKING_CASES)' $(MEMORY_BINARIES)
 	@ASAN_OPTIONS=detect_leaks=0 $(RUN_TESTS) '$(LEAKING_CASES)-$(UNSANITIZED_CASES)' $(MEMORY_BINARIES)
