@@ -38,7 +38,11 @@ const StandIn* open_stand_in() {
 // Takes no lock, since a constructor may call: threads that come at once each open the same library.
 Binding wide_stand_in(const char* name) noexcept try {
   static constinit std::atomic<const StandIn*> opened{nullptr};
-  if (opened == nullptr) opened = open_stand_in();
+  static constinit std::atomic<bool> was_tried{false};
+  if (!was_tried) {
+    if (const StandIn* fresh = open_stand_in()) opened = fresh;
+    was_tried = true;
+  }
   const StandIn* stand_in = opened;
   return stand_in != nullptr ? Binding{symbol_from(stand_in->library, name), &stand_in->host} : Binding{};
 } catch (const std::exception&) {
