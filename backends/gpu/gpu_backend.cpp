@@ -17,6 +17,7 @@
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
 #include "backends/system/private_files.hpp"
+#include "backends/system/real_path.hpp"
 
 namespace shunt::gpu {
 namespace {
@@ -115,9 +116,9 @@ class GpuBackend final : public Backend, public Keeper, public sparse::SparseBac
     }
     if (!request_.path.empty()) {
       // Now, since the program may change its folder before CUDA starts.
-      const std::unique_ptr<char, decltype(&free)> path(realpath(request_.path.c_str(), nullptr), free);
+      const std::optional<std::string> path = real_path(request_.path.c_str());
       if (!path) return request_.path + ": " + strerrordesc_np(errno);
-      request_.path = path.get();
+      request_.path = *path;
     }
     module_ = private_file(module_file);
     return exists(module_.c_str()) ? "" : "Shunt was built without the CUDA Toolkit";

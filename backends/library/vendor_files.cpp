@@ -6,6 +6,7 @@
 #include "backends/library/vendor.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/private_files.hpp"
+#include "backends/system/real_path.hpp"
 #include "backends/system/text.hpp"
 
 namespace shunt {
@@ -81,8 +82,8 @@ LibraryFiles files_in(Vendor vendor, const std::string& folder) {
 LibraryFiles named_files(Vendor vendor, const std::string& path) {
   if (has_mode(path, S_IFDIR))
     return files_in(vendor, has_mode(path + "/lib", S_IFDIR) ? path + "/lib" : path);
-  const std::unique_ptr<char, decltype(&free)> resolved(realpath(path.c_str(), nullptr), free);
-  const std::string file = resolved ? resolved.get() : path;
+  const std::optional<std::string> resolved = real_path(path.c_str());
+  const std::string file = resolved.value_or(path);
   const size_t slash = file.rfind('/');
   const bool is_mkl_layer = resolved && file.compare(slash + 1, 7, "libmkl_") == 0;
   if (vendor == Vendor::mkl && is_mkl_layer) return files_in(vendor, file.substr(0, slash));

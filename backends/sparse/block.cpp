@@ -2,9 +2,10 @@
 
 #include <sys/mman.h>
 
-#include <cerrno>
 #include <cstdint>
 #include <new>
+
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt::sparse {
 namespace {
@@ -24,10 +25,9 @@ Block::Block(size_t bytes) : bytes_(bytes) {
 void prefer_huge_pages(void* memory, size_t bytes) {
   const size_t skipped = -reinterpret_cast<uintptr_t>(memory) % huge_page_bytes;
   if (bytes < skipped + huge_page_bytes) return;
-  const int saved_errno = errno;
+  const KeptErrno kept;
   madvise(static_cast<char*>(memory) + skipped, (bytes - skipped) / huge_page_bytes * huge_page_bytes,
           MADV_HUGEPAGE);
-  errno = saved_errno;
 }
 
 }  // namespace shunt::sparse

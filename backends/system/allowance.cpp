@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <cstdlib>
 #include <new>
+
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt {
 namespace {
@@ -45,9 +46,8 @@ void release_memory(size_t bytes) noexcept { claimed_bytes -= bytes; }
 
 void* map_claimed(size_t bytes) noexcept {
   if (!claim_memory(bytes)) return nullptr;
-  const int saved_errno = errno;
+  const KeptErrno kept;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  errno = saved_errno;
   if (memory != MAP_FAILED) return memory;
   release_memory(bytes);
   return nullptr;
@@ -65,11 +65,10 @@ GrantedMemory::GrantedMemory(size_t bytes) : MemoryClaim(bytes) {
 bool make_heap_room(size_t bytes) noexcept {
   // A smaller block would stay in the thread's cache, for requests of its own size alone.
   constexpr size_t least_bytes = 4096;
-  const int saved_errno = errno;
+  const KeptErrno kept;
   void* volatile block = std::malloc(least_bytes + bytes);
   const bool has_room = block != nullptr;
   std::free(block);
-  errno = saved_errno;
   return has_room;
 }
 

@@ -2,11 +2,11 @@
 // libc, so the fronts use it too.
 #pragma once
 
-#include <cerrno>
 #include <csignal>
 #include <ctime>
 #include <initializer_list>
 
+#include "backends/system/kept_errno.hpp"
 #include "backends/system/uncancelled.hpp"
 
 namespace shunt {
@@ -26,12 +26,11 @@ class WithoutWriteSignals {
   }
   WithoutWriteSignals(const WithoutWriteSignals&) = delete;
   ~WithoutWriteSignals() {
-    const int saved_errno = errno;
+    const KeptErrno kept;
     const timespec no_wait{};
     while (sigtimedwait(&held_, nullptr, &no_wait) > 0) {
     }
     pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
-    errno = saved_errno;
   }
 
  private:

@@ -4,6 +4,7 @@
 #include "backends/library/vendor_names.hpp"
 #include "backends/library/version.hpp"
 #include "backends/routine/fields.hpp"
+#include "backends/system/real_path.hpp"
 #include "policy/choose/decision.hpp"
 #include "shim/dispatch/midway.hpp"
 #include "shim/dispatch/sites.hpp"
@@ -155,8 +156,7 @@ void book_calls(const char* routine, const SourceSite* site, const Call& call, b
 
 void book_host(const char* path, const SymbolLookup& find) noexcept try {
   if (books == nullptr) return;
-  const std::unique_ptr<char, decltype(&free)> real(realpath(path, nullptr), free);
-  books->hosts.add(LibraryUse{"host", real ? real.get() : path, version_of(find)});
+  books->hosts.add(LibraryUse{"host", real_path(path).value_or(path), version_of(find)});
 } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
   // It goes unnamed.
 }

@@ -1,10 +1,9 @@
 // The engine's side of backends/loop/abi.hpp, as libshunt.so sees it.
 #pragma once
 
-#include <cerrno>
-
 #include "backends/loop/abi.hpp"
 #include "backends/routine/call.hpp"
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt {
 
@@ -20,13 +19,5 @@ struct LoopApi {
 
 // In the engine.
 extern const LoopApi loop_api;
-
-class KeptErrno {
- public:
-  ~KeptErrno() { errno = saved_; }
-
- private:
-  int saved_ = errno;
-};
 
 }  // namespace shunt

@@ -1,6 +1,5 @@
 #include "backends/sparse/product/product.hpp"
 
-#include <cerrno>
 #include <limits>
 #include <memory>
 
@@ -8,6 +7,7 @@
 #include "backends/sparse/block.hpp"
 #include "backends/sparse/product/workshop.hpp"
 #include "backends/system/allowance.hpp"
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt::sparse {
 namespace {
@@ -68,18 +68,15 @@ auto multiplier_for(const MatrixProduct& product) {
 }  // namespace
 
 bool multiply_matrices(const MatrixProduct& product, int threads, Tally& tally) noexcept {
-  const int saved_errno = errno;
-  bool done = false;
+  const KeptErrno kept;
   try {
     const Division division = divide_rows(product.a, product.b, std::max(threads, 1));
     const auto multiplier =
         product.a.wide ? multiplier_for<int64_t>(product) : multiplier_for<int32_t>(product);
-    done = multiplier(product, division, choose_method(product, division), tally);
+    return multiplier(product, division, choose_method(product, division), tally);
   } catch (const std::bad_alloc&) {
-    done = false;
+    return false;
   }
-  errno = saved_errno;
-  return done;
 }
 
 bool multiply_matrices(const MatrixProduct& product, int threads) noexcept {
