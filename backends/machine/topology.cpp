@@ -5,14 +5,11 @@
 #include <algorithm>
 #include <memory>
 
-#include "backends/library/private_space.hpp"
 #include "backends/system/loader.hpp"
-#include "backends/system/log.hpp"
 
 namespace shunt {
 namespace {
 
-// hwloc is opened privately, since MPI and TBB programs bring their own under the same name.
 #define SHUNT_HWLOC(function) reinterpret_cast<decltype(&(function))>(symbol_from(library, #function))
 
 struct Part {
@@ -73,7 +70,28 @@ void add_latencies(void* library, hwloc_topology_t topology, std::vector<Chiplet
   SHUNT_HWLOC(hwloc_distances_release)(topology, matrix);
 }
 
-std::vector<Chiplet> discover(void* library, const cpu_set_t& allowed) {
+Distance distance_between(const Chiplet& one, const Chiplet& other) {
+  if (&one == &other) return Distance::none;
+  if (one.package != other.package) return Distance::far;
+  return one.node == other.node ? Distance::same_node : Distance::same_package;
+}
+
+// Equally near ones follow in a ring, so that thieves spread over their victims.
+std::vector<size_t> by_distance(const std::vector<Chiplet>& chiplets, size_t from) {
+  std::vector<size_t> order(chiplets.size());
+  for (size_t step = 0; step < order.size(); ++step) order[step] = (from + step) % order.size();
+  const Chiplet& origin = chiplets[order.front()];
+  std::ranges::stable_sort(order, {}, [&](size_t index) {
+    const size_t node = chiplets[index].node;
+    return std::pair(distance_between(origin, chiplets[index]),
+                     node < origin.latencies.size() ? origin.latencies[node] : 0);
+  });
+  return order;
+}
+
+}  // namespace
+
+std::vector<Chiplet> l3_domains(void* library, const cpu_set_t& allowed) {
   hwloc_topology_t raw = nullptr;
   if (SHUNT_HWLOC(hwloc_topology_init)(&raw) != 0) return {};
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> topology(
@@ -100,37 +118,6 @@ std::vector<Chiplet> discover(void* library, const cpu_set_t& allowed) {
                         index_around(nodes, cache.cpus), index_around(packages, cache.cpus)});
   }
   add_latencies(library, raw, chiplets);
-  return chiplets;
-}
-
-Distance distance_between(const Chiplet& one, const Chiplet& other) {
-  if (&one == &other) return Distance::none;
-  if (one.package != other.package) return Distance::far;
-  return one.node == other.node ? Distance::same_node : Distance::same_package;
-}
-
-// Equally near ones follow in a ring, so that thieves spread over their victims.
-std::vector<size_t> by_distance(const std::vector<Chiplet>& chiplets, size_t from) {
-  std::vector<size_t> order(chiplets.size());
-  for (size_t step = 0; step < order.size(); ++step) order[step] = (from + step) % order.size();
-  const Chiplet& origin = chiplets[order.front()];
-  std::ranges::stable_sort(order, {}, [&](size_t index) {
-    const size_t node = chiplets[index].node;
-    return std::pair(distance_between(origin, chiplets[index]),
-                     node < origin.latencies.size() ? origin.latencies[node] : 0);
-  });
-  return order;
-}
-
-}  // namespace
-
-std::vector<Chiplet> find_chiplets(const cpu_set_t& allowed) {
-  const Opened hwloc = open_private({"libhwloc.so.15"});
-  if (hwloc.handle == nullptr)
-    log(LogLevel::info, "threads are not bound to chiplets: %s", hwloc.problem.c_str());
-  std::vector<Chiplet> chiplets =
-      hwloc.handle != nullptr ? discover(hwloc.handle, allowed) : std::vector<Chiplet>{};
-  if (chiplets.empty()) chiplets.push_back({allowed, CPU_COUNT(&allowed)});
   return chiplets;
 }
 

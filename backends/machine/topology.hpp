@@ -18,8 +18,8 @@ struct Chiplet {
 
 enum class Distance : uint8_t { none, same_node, same_package, far };
 
-// hwloc's L3 domains, cut down to `allowed`. Without hwloc or an L3 cache, all of `allowed` is one.
-std::vector<Chiplet> find_chiplets(const cpu_set_t& allowed);
+// As that opened hwloc sees them, cut down to `allowed`. None if it fails, or there is no L3 cache.
+std::vector<Chiplet> l3_domains(void* library, const cpu_set_t& allowed);
 
 // The chiplet of each thread in the order in which threads are added, one for each CPU: the cores of `home`,
 // those of the chiplets nearest to it, and only then the cores' further hardware threads.

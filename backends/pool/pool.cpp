@@ -11,6 +11,7 @@
 #include <memory>
 #include <vector>
 
+#include "backends/library/chiplets.hpp"
 #include "backends/machine/job.hpp"
 #include "backends/machine/load.hpp"
 #include "backends/pool/lease.hpp"

@@ -1,6 +1,7 @@
 // The processor, its chiplets, and how much of it Shunt may use.
 #include <sched.h>
 
+#include "backends/library/chiplets.hpp"
 #include "backends/library/private_space.hpp"
 #include "backends/machine/asked_threads.hpp"
 #include "backends/machine/budget.hpp"

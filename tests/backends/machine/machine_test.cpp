@@ -1,6 +1,7 @@
 // Chiplets and seats, cgroup quotas, MPI launchers and processes.
 #include <gmock/gmock.h>
 
+#include "backends/library/chiplets.hpp"
 #include "backends/machine/job.hpp"
 #include "backends/machine/process_stat.hpp"
 #include "backends/machine/topology.hpp"

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "backends/library/chiplets.hpp"
 #include "backends/tasks/batch.hpp"
 #include "backends/tasks/stream.hpp"
 
