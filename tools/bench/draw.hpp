@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "tools/bench/worker/random.hpp"
+#include "tools/bench/random.hpp"
 
 namespace shunt::tools {
 

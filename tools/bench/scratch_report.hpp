@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "policy/record/report.hpp"
-#include "tools/bench/scratch_folder.hpp"
+#include "tools/command/scratch_folder.hpp"
 
 namespace shunt::tools {
 

@@ -5,7 +5,7 @@
 #include "backends/gpu/tiling.hpp"
 #include "backends/gpu/view.hpp"
 #include "backends/routine/check.hpp"
-#include "tools/bench/worker/random.hpp"
+#include "tools/bench/random.hpp"
 
 namespace shunt::tools {
 namespace {

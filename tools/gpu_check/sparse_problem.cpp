@@ -4,7 +4,7 @@
 #include <cstring>
 #include <limits>
 
-#include "tools/bench/worker/random.hpp"
+#include "tools/bench/random.hpp"
 
 namespace shunt::tools {
 namespace {

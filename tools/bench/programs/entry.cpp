@@ -6,7 +6,7 @@
 #include "tools/bench/median.hpp"
 #include "tools/bench/programs/child.hpp"
 #include "tools/bench/protocol.hpp"
-#include "tools/bench/scratch_folder.hpp"
+#include "tools/command/scratch_folder.hpp"
 #include "tools/report/read.hpp"
 
 namespace shunt::tools::programs {

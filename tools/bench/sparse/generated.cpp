@@ -5,7 +5,7 @@
 
 #include "backends/machine/processor.hpp"
 #include "backends/system/text.hpp"
-#include "tools/bench/worker/random.hpp"
+#include "tools/bench/random.hpp"
 #include "tools/command/numbers.hpp"
 
 namespace shunt::tools {

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "backends/system/text.hpp"
-#include "tools/bench/worker/random.hpp"
+#include "tools/bench/random.hpp"
 #include "tools/command/failure.hpp"
 #include "tools/command/input.hpp"
 

@@ -5,7 +5,7 @@
 #include "backends/routine/fields.hpp"
 #include "backends/system/clock.hpp"
 #include "tools/bench/protocol.hpp"
-#include "tools/bench/worker/random.hpp"
+#include "tools/bench/random.hpp"
 
 namespace shunt::tools {
 namespace {

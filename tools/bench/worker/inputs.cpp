@@ -1,7 +1,7 @@
 #include "tools/bench/worker/inputs.hpp"
 
+#include "tools/bench/random.hpp"
 #include "tools/bench/shape.hpp"
-#include "tools/bench/worker/random.hpp"
 
 namespace shunt::tools {
 namespace {

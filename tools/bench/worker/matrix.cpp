@@ -1,6 +1,6 @@
 #include "tools/bench/worker/matrix.hpp"
 
-#include "tools/bench/worker/random.hpp"
+#include "tools/bench/random.hpp"
 
 namespace shunt::tools {
 

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "tools/command/failure.hpp"
+#include "tools/command/scratch_folder.hpp"
 #include "tools/compile/scan/modules.hpp"
 #include "tools/plugin/pass/channel.hpp"
 
@@ -54,10 +55,6 @@ class Jobs {
  public:
   explicit Jobs(const std::vector<Unit>& units)
       : units_(units), providers_(module_providers(units)), results_(units.size()), is_done_(units.size()) {
-    std::string pattern = absolute(fs::temp_directory_path()) / "shunt-scan-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr)
-      throw Failure("cannot make {}: {}", pattern, std::strerror(errno));
-    scratch_ = pattern;
     for (size_t i = 0; i < units.size(); ++i) waiting_.insert(i);
   }
 
@@ -66,8 +63,6 @@ class Jobs {
       kill(pid, SIGTERM);
       waitpid(pid, nullptr, 0);
     }
-    std::error_code ignored;
-    fs::remove_all(scratch_, ignored);
   }
 
   Jobs(const Jobs&) = delete;
@@ -92,7 +87,7 @@ class Jobs {
   }
 
  private:
-  fs::path folder_of(size_t index) const { return scratch_ / std::to_string(index); }
+  fs::path folder_of(size_t index) const { return scratch_.path() / std::to_string(index); }
 
   // A module's file names the modules that it uses in turn.
   std::vector<fs::path> module_folders(size_t index) const {
@@ -159,7 +154,7 @@ class Jobs {
   std::vector<bool> is_done_;
   std::set<size_t> waiting_;
   std::map<pid_t, size_t> running_;
-  fs::path scratch_;
+  ScratchFolder scratch_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "tools/bench/worker/random.hpp"
+#include "tools/bench/random.hpp"
 #include "tools/bench/worker/wrong_result.hpp"
 
 namespace shunt::tools {

@@ -13,7 +13,7 @@ namespace shunt::tools {
 class ScratchFolder {
  public:
   ScratchFolder() {
-    std::string pattern = absolute(std::filesystem::temp_directory_path()) / "shunt-bench-XXXXXX";
+    std::string pattern = absolute(std::filesystem::temp_directory_path()) / "shunt-XXXXXX";
     if (mkdtemp(pattern.data()) == nullptr)
       throw Failure("cannot make {}: {}", pattern, std::strerror(errno));
     path_ = pattern;
