@@ -4,9 +4,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cstring>
 
+#include "backends/system/clock.hpp"
 #include "tools/bench/protocol.hpp"
 #include "tools/bench/scratch_report.hpp"
 #include "tools/bench/shape.hpp"
@@ -68,12 +68,12 @@ double idle_process_ms(const Environment& changes) {
   const std::array<char*, 2> arguments{program.data(), nullptr};
   pid_t pid = 0;
   int status = 0;
-  const auto start = std::chrono::steady_clock::now();
+  const int64_t start_ns = now_ns();
   if (posix_spawn(&pid, program.c_str(), nullptr, nullptr, arguments.data(), environment.data()) != 0 ||
       waitpid(pid, &status, 0) < 0 || status != 0) {
     throw Failure("{} failed", program);
   }
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return static_cast<double>(now_ns() - start_ns) / 1e6;
 }
 
 void print_start_overhead(const Contestant& host, const Environment& settings, Pace pace) {

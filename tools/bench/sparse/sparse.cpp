@@ -8,6 +8,7 @@
 #include "backends/sparse/profile.hpp"
 #include "backends/system/text.hpp"
 #include "policy/settings/settings.hpp"
+#include "tools/bench/picking.hpp"
 #include "tools/bench/sparse/generated.hpp"
 #include "tools/bench/sparse/market.hpp"
 #include "tools/bench/sparse/meeting.hpp"
@@ -24,18 +25,10 @@ struct Parts {
 };
 
 Parts parts_in(const std::vector<std::string>& lists) {
-  Parts parts;
-  const std::map<std::string, bool*> named{
-      {"formats", &parts.formats}, {"spmv", &parts.spmv}, {"spgemm", &parts.spgemm}};
-  for (const std::string& list : lists) {
-    for (const std::string_view item : split_items(list, ',')) {
-      const auto part = named.find(lower_case(item));
-      if (part == named.end())
-        throw UsageError("--parts {} is not valid: it accepts formats, spmv and spgemm", in_quotes(item));
-      *part->second = true;
-    }
-  }
-  return parts.formats || parts.spmv || parts.spgemm ? parts : Parts{true, true, true};
+  std::vector<std::string_view> names{"formats", "spmv", "spgemm"};
+  keep_named(names, std::identity(), lists, "--parts", "none of formats, spmv and spgemm");
+  const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
+  return {has("formats"), has("spmv"), has("spgemm")};
 }
 
 struct Input {

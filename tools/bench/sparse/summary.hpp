@@ -10,7 +10,7 @@ namespace shunt::tools {
 
 class Summary {
  public:
-  // The worst cost is the highest, and the worst of the others is the lowest.
+  // The worst cost or memory is the highest, and the worst of the others is the lowest.
   enum class Kind : uint8_t { speed_up, cost, memory, share };
 
   // Lines are grouped by kind, and otherwise come in the order of their first figures.

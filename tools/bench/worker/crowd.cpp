@@ -60,9 +60,9 @@ void Crowd::add_group(const Call& shape, size_t size) {
   }
   fill_inputs(call, {group.originals[0], group.originals[1], group.originals[2]}, {});
   const Array scalars = arena_.allocate(call.precision(), {2});
-  const bool scales = call.is(op::scal) || call.is(op::real_scal);
-  scalars.set(0, call.is(op::rot) ? rot_cosine : scales ? scal_factor : variation_.alpha);
-  scalars.set(1, call.is(op::rot) ? rot_sine : variation_.beta);
+  const auto [alpha, beta] = scalars_for(call, variation_);
+  scalars.set(0, alpha);
+  scalars.set(1, beta);
   call.alpha = scalars.data;
   call.beta = scalars.data + scalars.bytes() / 2;
 }
@@ -75,7 +75,7 @@ void Crowd::add_arguments(const Group& group, size_t member) {
   for (const Arg arg : args) {
     const void* address = nullptr;
     if (arg >= Arg::a && arg <= Arg::y) {
-      address = operands_[arg == Arg::a ? 0 : arg == Arg::b || arg == Arg::x ? 1 : 2][member];
+      address = operands_[operand_index(arg)][member];
     } else if (member > group.first) {
       address = reinterpret_cast<void*>(arguments_[arguments_.size() - words]);
     } else if (is_integer(arg)) {
@@ -107,7 +107,7 @@ void Crowd::add_batch_arguments() {
       add_for_each_group(element_bytes(groups_[0].call.precision()),
                          [&](const Group& each) { return scalar_field(each.call, arg); });
     } else {
-      add(operands_[arg == Arg::a ? 0 : arg == Arg::b ? 1 : 2].data());
+      add(operands_[operand_index(arg)].data());
     }
   }
   add(integer(std::ssize(groups_)));

@@ -29,6 +29,11 @@ void make_diagonal_real(const Matrix& matrix, const Array& array) {
 
 }  // namespace
 
+std::array<double, 2> scalars_for(const Call& call, const Variation& variation) {
+  if (call.is(op::rot)) return {rot_cosine, rot_sine};
+  return {call.is(op::scal) || call.is(op::real_scal) ? scal_factor : variation.alpha, variation.beta};
+}
+
 std::array<Use, 3> operand_uses(const Call& call) {
   using enum Use;
   const Signature& args = call.operation().args;

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "tools/bench/variation.hpp"
 #include "tools/bench/worker/matrix.hpp"
 
 namespace shunt::tools {
@@ -15,6 +16,12 @@ struct Operands {
 inline constexpr double scal_factor = -1;
 inline constexpr double rot_cosine = 0.6;
 inline constexpr double rot_sine = 0.8;
+
+// Alpha and beta as the routine gets them.
+std::array<double, 2> scalars_for(const Call& call, const Variation& variation);
+
+// Its place among a, b and c.
+constexpr size_t operand_index(Arg arg) { return arg == Arg::a ? 0 : arg == Arg::b || arg == Arg::x ? 1 : 2; }
 
 enum class Use : uint8_t {
   read,

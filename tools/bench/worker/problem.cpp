@@ -1,10 +1,10 @@
 #include "tools/bench/worker/problem.hpp"
 
-#include <chrono>
 #include <cstring>
 #include <map>
 
 #include "backends/routine/check.hpp"
+#include "backends/system/clock.hpp"
 #include "backends/system/text.hpp"
 #include "tools/bench/shape.hpp"
 
@@ -12,7 +12,7 @@ namespace shunt::tools {
 namespace {
 
 // Reading the clock takes about 25 ns, which a batch has to dwarf.
-constexpr double least_batch_ns = 50'000;
+constexpr int64_t least_batch_ns = 50'000;
 
 // The copies of consumed operands stay in the first-level cache, as a program's one copy would.
 constexpr size_t copies_bytes = 16'384;
@@ -21,11 +21,6 @@ constexpr double warm_up_share = 0.25;
 // A plan's first calls find its code out of the cache and the workers asleep. A long call hides that.
 constexpr double waking_ns = 220'000;
 constexpr double long_call_ns = 3e6;
-
-double now_ns() {
-  static const auto start = std::chrono::steady_clock::now();
-  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
-}
 
 Precision result_precision(const Call& call) {
   if (call.operation().returns == Returns::wide_real) return Precision::d;
@@ -67,9 +62,9 @@ Problem::Problem(const Call& shape, const Variation& variation, void* function)
     array.set(0, value);
     return array.data;
   };
-  const bool scales = call_.is(op::scal) || call_.is(op::real_scal);
-  call_.alpha = scalar(call_.is(op::rot) ? rot_cosine : scales ? scal_factor : variation.alpha);
-  call_.beta = scalar(call_.is(op::rot) ? rot_sine : variation.beta);
+  const auto [alpha, beta] = scalars_for(call_, variation);
+  call_.alpha = scalar(alpha);
+  call_.beta = scalar(beta);
   outcome_.result = arena_.allocate(result_precision(call_), {1});
 
   if (call_.operation().level == Level::lapack) allocate_results();
@@ -170,7 +165,7 @@ const void* Problem::address_of(Arg arg, size_t copy) {
   if (is_integer(arg)) return &integers_.emplace_back(static_cast<int32_t>(integer_field(call_, arg)));
   if (is_scalar(arg)) return scalar_field(call_, arg);
   if (arg > Arg::y) return array_field(call_, arg);
-  const Slot& slot = slots_[arg == Arg::a ? 0 : arg == Arg::b || arg == Arg::x ? 1 : 2];
+  const Slot& slot = slots_[operand_index(arg)];
   return slot.live.data + copy * slot.stride_bytes;
 }
 
@@ -251,19 +246,19 @@ void Problem::check_one_call() {
 // The mean, not the least: the calls that Shunt spends on trials are part of its time.
 double Problem::mean_call_ns(double duration_ns) {
   const size_t stride = consumes_ ? arguments_.size() / copies_ : 0;
-  const double deadline_ns = now_ns() + duration_ns;
-  double timed_ns = 0;
+  const int64_t deadline_ns = now_ns() + static_cast<int64_t>(duration_ns);
+  int64_t timed_ns = 0;
   size_t calls = 0;
-  for (double end_ns = 0; calls == 0 || end_ns < deadline_ns;) {
+  for (int64_t end_ns = 0; calls == 0 || end_ns < deadline_ns;) {
     restore(Use::consumed);
-    const double start_ns = now_ns();
+    const int64_t start_ns = now_ns();
     loop_(function_, arguments_.data(), stride, batch_calls_, outcome_.result.data);
     end_ns = now_ns();
     timed_ns += end_ns - start_ns;
     calls += batch_calls_;
     if (!consumes_ && end_ns - start_ns < least_batch_ns) batch_calls_ *= 2;
   }
-  return timed_ns / static_cast<double>(calls);
+  return static_cast<double>(timed_ns) / static_cast<double>(calls);
 }
 
 double Problem::take_turn(int turn_ms) {

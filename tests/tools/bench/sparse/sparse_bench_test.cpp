@@ -171,7 +171,8 @@ TEST_F(ShuntSparseBench, GoesOnAfterABadFile) {
 
 TEST_F(ShuntSparseBench, RefusesBadUsage) {
   const Words sparse{"bench", "--sparse"};
-  expect_refusal(sparse + Words{"--parts", "spmm"}, 2, "--parts \"spmm\" is not valid");
+  expect_refusal(sparse + Words{"--parts", "spmm"}, 2,
+                 "--parts \"spmm\" matches none of formats, spmv and spgemm");
   expect_refusal(sparse + Words{"--against", "openblas"}, 2, "accepts mkl, cxsparse, cholmod");
   expect_refusal(sparse + Words{"--against", "cholmod=nowhere"}, 1, "cholmod was not found in");
   expect_refusal(sparse + Words{"--report", "stderr"}, 2, "--sparse excludes --report");
