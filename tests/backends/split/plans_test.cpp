@@ -140,7 +140,9 @@ TEST_P(Plans, GiveTheSameBitsEveryTime) {
     for (const Plan& plan : all_plans(flags)) {
       std::set<std::string> answers;
       for (int i = 0; i < 10; ++i) {
-        ASSERT_TRUE(problem.check([&](const Call& call) { return run_plan(plan, call); }));
+        bool done = false;
+        ASSERT_TRUE(problem.check([&](const Call& call) { return done = run_plan(plan, call); }));
+        ASSERT_TRUE(done) << routine << " was refused by " << name_of(plan);
         answers.insert(problem.bits());
       }
       EXPECT_EQ(answers.size(), 1) << routine << " by " << name_of(plan);

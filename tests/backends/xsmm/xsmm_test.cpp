@@ -83,8 +83,11 @@ TEST_P(Xsmm, IsRightUpToItsLimits) {
       }
     }
     const Call largest = gemm(routine, 128, 128, 128);
-    EXPECT_TRUE(
-        Problem(largest, {}).check([&](const Call& call) { return run_plan(plan_for(largest), call); }));
+    bool done = false;
+    EXPECT_TRUE(Problem(largest, {}).check([&](const Call& call) {
+      return done = run_plan(plan_for(largest), call);
+    }));
+    EXPECT_TRUE(done) << routine;
   }
 }
 
