@@ -10,6 +10,7 @@ FUZZED := $(wildcard tests/fuzz/*.cpp) \
   $(addprefix tools/,command/input.cpp bench/shape.cpp bench/shape_list.cpp bench/sparse/market.cpp \
     bench/sparse/matrix.cpp model/measurement.cpp schedule/runs_file.cpp compile/words.cpp compile/scan/unit.cpp \
     compile/scan/modules.cpp doctor/elf_file.cpp doctor/linkage.cpp doctor/program.cpp tune/clock.cpp \
+    bench/programs/workload.cpp \
     $(addprefix report/,read.cpp merge.cpp balance.cpp csv.cpp diff.cpp sites/module_files.cpp sites/names.cpp \
       sites/symbols.cpp))
 FUZZ_CXX := clang++-19 -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all

@@ -5,6 +5,7 @@
 #include "backends/system/text.hpp"
 #include "policy/record/report_table.hpp"
 #include "tests/fuzz/fuzzer.hpp"
+#include "tools/bench/programs/workload.hpp"
 #include "tools/bench/shape.hpp"
 #include "tools/bench/shape_list.hpp"
 #include "tools/bench/sparse/market.hpp"
@@ -74,6 +75,17 @@ void fuzz_matrix(std::string_view input) {
           "the columns are in range");
   require(std::ranges::all_of(matrix.values, [](double value) { return std::isfinite(value); }),
           "the values are finite");
+}
+
+void fuzz_workloads(std::string_view input) {
+  for (const programs::Workload& workload : programs::read_workloads(file_with(input))) {
+    require(!workload.name.empty() && workload.name.find('\x1b') == std::string::npos,
+            "the name can be shown");
+    require(!workload.command.empty() && std::isfinite(workload.expected) && workload.tolerance >= 0 &&
+                workload.tolerance < 1,
+            "it can be run and checked");
+    fault_in_result(workload, "r 1");
+  }
 }
 
 std::vector<Measurement> measurements_in(std::string_view text) {
@@ -153,12 +165,13 @@ void fuzz_elf(std::string_view input) {
 }  // namespace
 
 Targets command_targets() {
-  return {{"report", fuzz_report},   {"shapes", fuzz_shapes},
-          {"matrix", fuzz_matrix},   {"measurements", fuzz_measurements},
-          {"runs", fuzz_runs},       {"commands", fuzz_commands},
-          {"words", fuzz_words},     {"fortran", fuzz_fortran},
-          {"symbol", fuzz_symbol},   {"script", fuzz_script},
-          {"listing", fuzz_listing}, {"elf", fuzz_elf}};
+  return {{"report", fuzz_report},      {"shapes", fuzz_shapes},
+          {"matrix", fuzz_matrix},      {"measurements", fuzz_measurements},
+          {"runs", fuzz_runs},          {"commands", fuzz_commands},
+          {"words", fuzz_words},        {"fortran", fuzz_fortran},
+          {"symbol", fuzz_symbol},      {"script", fuzz_script},
+          {"listing", fuzz_listing},    {"elf", fuzz_elf},
+          {"workloads", fuzz_workloads}};
 }
 
 }  // namespace shunt::fuzz

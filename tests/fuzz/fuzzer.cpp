@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "tools/command/failure.hpp"
+#include "tools/command/scratch_folder.hpp"
 #include "tools/launch/environment.hpp"
 
 namespace shunt::fuzz {
@@ -17,15 +18,8 @@ Targets::mapped_type chosen_target = nullptr;
 }  // namespace
 
 const std::string& scratch_folder() {
-  static const struct Folder {
-    std::string path = fs::temp_directory_path() / "shunt-fuzz-XXXXXX";
-    Folder() { require(mkdtemp(path.data()) != nullptr, "a temporary folder can be made"); }
-    ~Folder() {
-      std::error_code ignored;
-      fs::remove_all(path, ignored);
-    }
-  } folder;
-  return folder.path;
+  static const tools::ScratchFolder folder;
+  return folder.path().native();
 }
 
 std::string file_with(std::string_view content, const std::string& name) {
@@ -44,6 +38,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   const std::string name = tools::inherited("FUZZ_TARGET");
   require(targets.contains(name), "FUZZ_TARGET names a target");
   chosen_target = targets[name];
+  scratch_folder();  // later, a failure to make it would pass for a refusal of the input
   return 0;
 }
 
