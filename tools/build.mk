@@ -27,7 +27,7 @@ TOOLS_ARCHIVE := $(BUILD)/obj/tools.a
 TOOLS_LIBS := -ldw -lelf
 TOOLS_APART := tools/bench/ceiling.cpp tools/bench/programs/workload.cpp tools/model/training.cpp \
   tools/report/page/page.cpp
-TOOLS_JOINED := $(filter-out tools/main.cpp $(TOOLS_APART),$(COMMAND_SOURCES))
+TOOLS_JOINED := $(filter-out tools/main/main.cpp $(TOOLS_APART),$(COMMAND_SOURCES))
 TOOLS_OBJECTS := $(call objects_of,$(TOOLS_APART)) $(foreach folder,$(sort $(dir $(TOOLS_JOINED))), \
   $(call united,$(folder)sources,$(filter $(wildcard $(folder)*.cpp),$(TOOLS_JOINED))))
 $(filter %/sources.o,$(TOOLS_OBJECTS)): | $(TOOL_HEADERS).gch
@@ -35,7 +35,7 @@ $(filter %/sources.o,$(TOOLS_OBJECTS)): | $(TOOL_HEADERS).gch
 $(TOOLS_ARCHIVE): $(TOOLS_OBJECTS)
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(COMMAND): $(call objects_of,tools/main.cpp) $(TOOLS_ARCHIVE)
+$(COMMAND): $(call objects_of,tools/main/main.cpp) $(TOOLS_ARCHIVE)
 $(SPARSE_WORKER): $(call objects_of,$(SPARSE_WORKER_SOURCES) $(addprefix tools/bench/sparse/,matrix shared_matrix))
 $(COMMAND) $(SPARSE_WORKER): $(CORE_ARCHIVES)
 	@mkdir -p $(@D)
