@@ -18,7 +18,7 @@ namespace {
 
 // What libxsmm itself allows a kernel.
 constexpr size_t longest_kernel_bytes = 128 << 10;
-constexpr size_t mapping_bytes = 1 << 20;
+constexpr size_t mapping_bytes = 1 << 20, cache_line_bytes = 64;
 
 size_t hash_of(const KernelShape& shape) {
   uint64_t hash = (shape.single ? 1 : 0) + (shape.transposed_b ? 2 : 0) + (shape.accumulates ? 4 : 0);
@@ -70,7 +70,7 @@ const Kernel* KernelStore::find(const KernelShape& shape) noexcept {
       unnoticed([&] {
         const std::lock_guard lock(bookkeeping_mutex);
         if (entry == nullptr && !full_) entry = generate(shape);
-        full_ = full_ || entry == nullptr || pages_left_ == 0;
+        full_ = full_ || entry == nullptr || --kernels_left_ == 0 || bytes_left_ == 0;
       });
       kernel = entry;
     }
@@ -85,6 +85,10 @@ const Kernel* KernelStore::generate(const KernelShape& shape) {
     code_ = static_cast<char*>(mapped);
     code_bytes_ = mapping_bytes;
   }
+  // A tiny kernel takes a tenth of a page. Other threads may be running those that lie before it in its own.
+  const size_t page_bytes = getpagesize();
+  char* const page = code_ - reinterpret_cast<uintptr_t>(code_) % page_bytes;
+  if (page != code_ && mprotect(page, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return nullptr;
   libxsmm_descriptor_blob blob;
   const libxsmm_gemm_descriptor* descriptor = libxsmm_gemm_descriptor_dinit(
       &blob, shape.single ? LIBXSMM_GEMM_PRECISION_F32 : LIBXSMM_GEMM_PRECISION_F64, shape.m, shape.n,
@@ -98,12 +102,11 @@ const Kernel* KernelStore::generate(const KernelShape& shape) {
   if (descriptor != nullptr) libxsmm_generator_gemm_kernel(&generated, descriptor);
   const bool made = generated.last_error == 0 && clear_vectors_at_end(generated);
 
-  const size_t page_bytes = getpagesize();
-  const size_t bytes = (generated.code_size / page_bytes + 1) * page_bytes;
+  const size_t bytes = made ? generated.code_size + -size_t{generated.code_size} % cache_line_bytes : 0;
   code_ += bytes;
-  code_bytes_ -= std::min(bytes, code_bytes_);
-  pages_left_ -= std::min(bytes / page_bytes, pages_left_);
-  if (mprotect(generated.generated_code, bytes, PROT_READ | PROT_EXEC) != 0) return nullptr;
+  code_bytes_ -= bytes;
+  bytes_left_ -= std::min(bytes, bytes_left_);
+  if (mprotect(page, code_ - page, PROT_READ | PROT_EXEC) != 0) return nullptr;
   const auto bare = made ? reinterpret_cast<BareProduct>(generated.generated_code) : nullptr;
   return new (std::nothrow) Kernel{shape, {bare, scaled_product_for(shape)}};
 }

@@ -27,9 +27,11 @@ struct Kernel {
 
 class KernelStore {
  public:
-  // A kernel takes at least a page.
-  KernelStore(VectorUnit unit, size_t most_pages)
-      : unit_(unit), places_(std::bit_ceil(2 * most_pages)), pages_left_(most_pages) {}
+  KernelStore(VectorUnit unit, size_t most_kernels, size_t most_bytes = SIZE_MAX)
+      : unit_(unit),
+        places_(std::bit_ceil(2 * most_kernels)),
+        kernels_left_(most_kernels),
+        bytes_left_(most_bytes) {}
 
   // Generates the kernel at its first use. Null when the store is full or memory cannot be made executable.
   const Kernel* find(const KernelShape& shape) noexcept;
@@ -44,7 +46,7 @@ class KernelStore {
   size_t places_;  // at most half of them are ever taken
   std::atomic<Table> table_{nullptr};
   std::atomic<bool> full_{false};
-  size_t pages_left_;
+  size_t kernels_left_, bytes_left_;
   char* code_ = nullptr;  // the unused rest of the latest mapping
   size_t code_bytes_ = 0;
 };

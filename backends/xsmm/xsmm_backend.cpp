@@ -16,17 +16,16 @@ namespace {
 constexpr int64_t longest_side = 128;
 // Kernels hold offsets of up to `longest_side` columns in 32 bits.
 constexpr int64_t largest_ld = 1 << 20;
-// 6 to 50 us in the generator, and an mprotect.
+// 6 to 50 us in the generator, and two of mprotect.
 constexpr int generation_ns = 25'000;
 // On the caller's stack, which may be small.
 constexpr size_t scratch_bytes = 16 << 10;
 
-// 3 MB of code.
-constexpr size_t most_pages = 768;
+constexpr size_t most_kernels = 4096, most_code_bytes = 3 << 20;
 // Past that, a real product with no longer side runs on copies without gaps, by a kernel that adds in the
 // same order. The reserve has room for all of those, so its bits never depend on the calls before it.
 constexpr int64_t longest_tiny_side = 16;
-constexpr size_t reserve_pages = longest_tiny_side * longest_tiny_side * longest_tiny_side * 8 * 4;
+constexpr size_t tiny_kernels = longest_tiny_side * longest_tiny_side * longest_tiny_side * 8 * 4;
 
 // The real numbers in an element.
 constexpr int64_t parts(Precision p) { return is_complex(p) ? 2 : 1; }
@@ -62,7 +61,9 @@ struct Strides {
 class XsmmBackend final : public Backend {
  public:
   XsmmBackend(VectorUnit unit, const BackendRequest& request)
-      : Backend(request.name, request.wanted), kernels_(unit, most_pages), reserve_(unit, reserve_pages) {
+      : Backend(request.name, request.wanted),
+        kernels_(unit, most_kernels, most_code_bytes),
+        reserve_(unit, tiny_kernels) {
     if (unit == VectorUnit::basic) leave_out("it needs a processor with AVX2");
     if (!request.path.empty()) leave_out("it is built in, and takes no path");
   }
