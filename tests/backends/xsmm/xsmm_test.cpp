@@ -129,9 +129,10 @@ TEST_P(Xsmm, KeepsItsKernelsWhenTheStoreIsFull) {
     return done;
   };
   int64_t kernels = 0;
-  while (kernels < 3000 && runs(kernels)) ++kernels;
-  EXPECT_GT(kernels, 500);
-  EXPECT_LT(kernels, 3000);
+  while (kernels < 5000 && runs(kernels)) ++kernels;
+  // At a page each, 3 MB would hold 768.
+  EXPECT_GT(kernels, 1500);
+  EXPECT_LT(kernels, 5000);
   EXPECT_TRUE(runs(0));
 }
 
@@ -139,7 +140,7 @@ TEST_P(Xsmm, GivesTinyProductsTheSameBitsOnceTheStoreIsFull) {
   const auto run = [&](const Call& call) { return run_plan(plan_for(call), call); };
   const auto roomy = std::move(backend);
   renew();
-  for (int64_t padding = 0; padding < 800; ++padding)
+  for (int64_t padding = 0; padding < 4100; ++padding)
     ASSERT_TRUE(Problem(gemm("dgemm", 1, 1, 1), {.padding = padding}).check(run));
   for (const char* routine : {"sgemm", "dgemm"}) {
     for (const auto& [m, n, k] :
