@@ -30,17 +30,17 @@ struct alignas(64) ThreadState {
     return set[1].key == key ? set + 1 : nullptr;
   }
 
-  // The slot that a site used last, or some other.
-  [[gnu::always_inline]] Slot*& recent_slot(const void* site) {
+  // The slot that a site used last, or some other. A site may keep one for each `variant`.
+  [[gnu::always_inline]] Slot*& recent_slot(const void* site, uint32_t variant = 0) {
     const auto address = reinterpret_cast<uintptr_t>(site);
-    return recent[static_cast<uint8_t>(address + (address >> 8))];
+    return recent[(address + (address >> 10) + uintptr_t{variant} * 9) % recent.size()];
   }
 
   void add_own_time(int64_t ns) {
     own_ns.store(own_ns.load(std::memory_order_relaxed) + ns, std::memory_order_relaxed);
   }
 
-  std::array<Slot*, 256> recent{};
+  std::array<Slot*, 1024> recent{};
   std::span<Slot> slots;
   size_t set_mask;
   std::atomic<const Frame*> innermost{nullptr};

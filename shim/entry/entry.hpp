@@ -85,7 +85,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
 
   // Stands for a function of `Type<I>...`. It names only the registers, since GCC would copy the arguments on
   // the stack out and back. Its way out is a tail call, so the next function finds all as the program left
-  // it. It reads no argument unless `search` has served this site.
+  // it. It reads no argument but a length, unless `search` has served this site.
   template <auto otherwise = search_from_caller>
   static void enter(Word<W>... registers, double x, double y) {
     const Words words{{registers...}, static_cast<void* const*>(__builtin_dwarf_cfa())};
@@ -115,7 +115,8 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
       if (slot != nullptr && !slot->is_quick()) slot = nullptr;
       if (slot != nullptr) [[likely]] {
         slot->count();
-        if (plannable) allow_repeats(*thread, *slot, frame, naming, values...);
+        if (plannable || (has_length && seen.call.n > 0))
+          allow_repeats(*thread, *slot, frame, naming, seen.call.n, plannable, values...);
         if (slot->plan == &host_plan) return forward(slot->host_function, values...);
       }
     }
@@ -125,9 +126,26 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
   }
 
  private:
+  // Loops over a triangle never repeat a length. So level 1 repeats within the range that shares the slot,
+  // which follows its other integers, and a site keeps a slot for each short length.
+  static constexpr bool has_length = Form::operation.level == Level::blas1 && Form::role(0) == Arg::n;
+  static constexpr size_t least_length = 8, further_lengths = 9;
+
+  [[gnu::always_inline]] static uint32_t variant_for(uint32_t length) {
+    return has_length ? std::min<uint32_t>(length, 48) : 0;
+  }
+
+  [[gnu::always_inline]] static uint32_t length_in(const Words& words) {
+    if constexpr (has_length) return Form::template discrete_value<0>(reinterpret_cast<Type<0>>(words[0]));
+    return 0;
+  }
+
   template <size_t J>
   [[gnu::always_inline]] static bool repeats(const Repeat& repeat, const Words& words) {
-    if constexpr (Form::is_discrete(J)) {
+    if constexpr (has_length && J == 0) {
+      return length_in(words) - repeat.integers[least_length] <=
+             static_cast<uint32_t>(repeat.integers[further_lengths]);
+    } else if constexpr (Form::is_discrete(J)) {
       constexpr size_t word = Form::words_before(J);
       const auto value = reinterpret_cast<Type<J>>(words[word]);
       return std::get<Form::discrete_before(J)>(repeat.integers) == Form::template discrete_value<J>(value);
@@ -146,7 +164,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
   [[gnu::always_inline]] static Slot* repeated_slot(const void* site, const Words& words) {
     ThreadState* thread = this_thread;
     if (thread == nullptr) return nullptr;
-    Slot* slot = thread->recent_slot(site);
+    Slot* slot = thread->recent_slot(site, variant_for(length_in(words)));
     const uint64_t context = thread->context | switches.tag.load(std::memory_order_relaxed);
     if (slot->key.site != site ||
         slot->repeat.tag != (repeat_tag(Form::symbol.id, Naming::plain) | context) ||
@@ -159,7 +177,8 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
 
   // A repeat jumps to the host without a frame, so only to one that makes no calls of its own.
   [[gnu::always_inline]] static void allow_repeats(ThreadState& thread, Slot& slot, const Frame& frame,
-                                                   Naming naming, Type<I>... values) {
+                                                   Naming naming, int64_t n, bool plannable,
+                                                   Type<I>... values) {
     const bool planned = slot.plan != &host_plan;
     const bool is_leaf = abi == Abi::fortran ? Form::operation.level != Level::lapack
                                              : slot.host != nullptr && slot.host->vendor == Vendor::openblas;
@@ -168,7 +187,29 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     slot.repeat.next = planned ? reinterpret_cast<void*>(has_short_way(slot) ? run_contiguous : run_again)
                                : slot.host_function;
     (remember<I>(slot.repeat, values), ...);
-    thread.recent_slot(slot.key.site) = &slot;
+    if constexpr (has_length) {
+      if (!plannable) slot.repeat.next = reinterpret_cast<void*>(keep_with_host);
+      const int sizes = (slot.key.tag & tag::merged) != 0 && n > 0 ? size_class(n) : 0;
+      const int64_t least = sizes > 0 ? largest_in_class(sizes - 1) + 1 : n;
+      const int64_t most = sizes > 0 ? std::min<int64_t>(largest_in_class(sizes), INT32_MAX) : n;
+      slot.repeat.integers[least_length] = static_cast<int32_t>(least);
+      slot.repeat.integers[further_lengths] = static_cast<int32_t>(most - least);
+    }
+    thread.recent_slot(slot.key.site, naming == Naming::plain ? variant_for(n) : 0) = &slot;
+  }
+
+  // For a repeat whose data turn out to belong in another slot.
+  [[gnu::noipa, gnu::flatten]] static Value search_again(Type<I>... values) {
+    ThreadState& thread = *this_thread;
+    thread.repeating->count(-1);
+    thread.naming = naming_of(thread.repeating->repeat);
+    return search(thread.repeating->key.site, values...);
+  }
+
+  [[gnu::noipa, gnu::flatten]] static Value keep_with_host(Type<I>... values) {
+    if (is_ordinary(Arguments<R, abi>(std::index_sequence<I...>{}, values...).call))
+      return search_again(values...);
+    return forward(this_thread->repeating->host_function, values...);
   }
 
   // Runs a valid call that has been counted by the plan of the thread's `repeating` slot.
@@ -241,6 +282,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
           return kernel(call.n, call.alpha, call.x().data, call.y().data);
         }
       }
+      return search_again(values...);
     }
     return run_again(values...);
   }

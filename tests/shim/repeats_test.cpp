@@ -43,6 +43,16 @@ TEST_P(ShortVectors, GoStraightToAKernelUnlessTheyAreStridedOrAlphaIsZero) {
   EXPECT_EQ(run_under(GetParam(), command, reference_host()).status, 0);
 }
 
+TEST_P(ShortVectors, FollowLengthsThatNeverRepeat) {
+  for (const char* policy : {"native", "auto"}) {
+    const Command command{.argv = steps("repeats", "triangle 100"), .env = {{"SHUNT_POLICY", policy}}};
+    EXPECT_EQ(run_under(GetParam(), command, reference_host()).status, 0);
+    const ParsedReport report = record(GetParam(), command, reference_host()).report;
+    EXPECT_EQ(report.calls(), 60 * 102) << report;
+    EXPECT_EQ(std::ranges::count(report.rows, 60, &ParsedReport::Row::calls), 102) << report;
+  }
+}
+
 using Inner = EachWay;
 INSTANTIATE_EACH_WAY(Inner);
 
