@@ -151,12 +151,19 @@ void close_regions(ThreadState& thread) noexcept {
   stop_deferring(thread);
 }
 
+void free_regions(ThreadState& thread) noexcept {
+  close_regions(thread);
+  const Desk* desk = thread.desk;
+  abandon_regions(thread);
+  if (desk != nullptr) unnoticed([&] { delete desk; });
+}
+
 void abandon_regions(ThreadState& thread) noexcept {
   thread.open_regions = thread.suspended_regions = 0;
   if (std::exchange(thread.desk, nullptr) == nullptr) return;
   // They name the routes and forms of that desk.
   for (Slot& slot : thread.slots) {
-    if ((slot.key.tag & tag::queueing) != 0) slot.key = {};
+    if ((slot.key.tag & tag::queueing) != 0) slot.key = {}, slot.repeat = {};
   }
 }
 

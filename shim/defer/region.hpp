@@ -16,6 +16,9 @@ bool begin_region_if_useful(const void* site) noexcept;
 // For a thread that is ending.
 void close_regions(ThreadState& thread) noexcept;
 
+// For one that has ended. Its queue grew to fit its calls, and the next thread's are others.
+void free_regions(ThreadState& thread) noexcept;
+
 // For a thread that the child of a fork does not have. Its queue may be torn.
 void abandon_regions(ThreadState& thread) noexcept;
 

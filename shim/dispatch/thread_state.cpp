@@ -51,7 +51,7 @@ void find_stack(ThreadState& thread) {
 }
 
 void release(void* state) {
-  close_regions(*static_cast<ThreadState*>(state));
+  free_regions(*static_cast<ThreadState*>(state));
   this_thread = nullptr;
   static_cast<ThreadState*>(state)->innermost = nullptr;
   static_cast<ThreadState*>(state)->in_plan = false;
