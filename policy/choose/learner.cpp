@@ -25,6 +25,8 @@ constexpr double close_ratio = 1.15;
 constexpr double hopeless_ratio = 1.5;
 // A shared machine's speed varies by this much, with no change in the order of its plans.
 constexpr double ordinary_misfit = 1.4;
+// A plan that beats the forecast for its rival by this much has found a short cut in the data, such as zeros.
+constexpr double misfit_of_data = 3;
 // Even a clear loser is tried again after this long, since the machine's load changes.
 constexpr double longest_rest_ns = 20e9;
 // After one threaded call, OpenBLAS's workers spin for 130 ms, and slow the pool by about a tenth.
@@ -140,6 +142,7 @@ std::optional<Account> Learner::account(const Plan* plan, const Pick& pick) cons
 void Learner::promote(const Plan* plan) {
   const auto arm = std::ranges::find(arms_, plan, &Arm::plan);
   if (arm == arms_.end() || arm->duels > 0 || arm->relative >= 1) return;
+  if (incumbent_ns() > 0 && arm->expected_ns > incumbent_ns() * misfit_of_data) return;
   crown(arm - arms_.begin());
   for (Arm& each : arms_) each.is_timed = false;
   phase_ = Phase::waiting;

@@ -61,7 +61,8 @@ class Learner {
 
   std::optional<Surprise> observe(const Sample& sample);
 
-  // Takes the model's word for a plan whose backend has just been loaded, unless it has lost a duel.
+  // Takes the model's word for a plan whose backend has just been loaded, unless it has lost a duel, or the
+  // incumbent is far quicker than that word.
   void promote(const Plan* plan);
 
   const Plan* next_plan() const { return arms_[phase_ == Phase::challenger ? challenger_ : incumbent_].plan; }

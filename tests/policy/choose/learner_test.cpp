@@ -198,5 +198,16 @@ TEST(Learner, NeverRunsAPlanOfABrokenBackend) {
   EXPECT_TRUE(simulation.backend.left_out());
 }
 
+TEST(Learner, TakesTheModelsWordForANewBackendUnlessItsPlanIsFarQuickerAlready) {
+  const std::array<Plan, 2> plans{};
+  for (const double ns : {1000, 100}) {
+    TrialBudget budget;
+    Learner learner({{plans.data(), 1000}, {&plans[1], 900}}, plans.data(), 1000, 0, budget);
+    for (int call = 0; call < 2; ++call) learner.observe({plans.data(), ns, 1000, 1});
+    learner.promote(&plans[1]);
+    EXPECT_EQ(learner.incumbent(), &plans.at(ns == 1000 ? 1 : 0));
+  }
+}
+
 }  // namespace
 }  // namespace shunt::test
