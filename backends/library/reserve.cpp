@@ -12,6 +12,7 @@
 
 #include "backends/system/allowance.hpp"
 #include "backends/system/bookkeeping.hpp"
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt {
 namespace {
@@ -93,10 +94,8 @@ void* give_pages(size_t bytes) {
 // A refusal must not show in the program's errno.
 template <class Request>
 auto ask_system(Request request) {
-  const int saved_errno = errno;
-  const auto answer = request();
-  errno = saved_errno;
-  return answer;
+  const KeptErrno kept;
+  return request();
 }
 
 void* backed_malloc(size_t bytes) {

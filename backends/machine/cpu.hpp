@@ -1,8 +1,9 @@
 // All that the C++ code knows of the processor: its vector units and its floating-point state.
 #pragma once
 
-#include <cerrno>
 #include <cstdint>
+
+#include "backends/system/kept_errno.hpp"
 
 #if defined(__x86_64__)
 #include "backends/machine/cpu_x86_64.hpp"
@@ -26,14 +27,13 @@ inline VectorUnit vector_unit() {
 // it.
 template <class Work>
 void unnoticed(Work work) {
-  const int saved_errno = errno;
+  const KeptErrno kept;
   const FloatState saved = FloatState::current();
   FloatState().install();
   // Out of line, or the compiler could move its arithmetic past the change of state.
   [&]() __attribute__((noinline)) { work(); }
   ();
   saved.install();
-  errno = saved_errno;
 }
 
 }  // namespace shunt

@@ -152,8 +152,7 @@ struct TriangleOnVector {
 struct Gemm {
   template <class T>
   static bool run(const Team<T>& team, const Call& call) {
-    team.kernels.gemm({call.m, call.n, call.k, scalar<T>(call.alpha), matrix<T>(call.a).as(call.trans_a),
-                       matrix<T>(call.b).as(call.trans_b), scalar<T>(call.beta), matrix<T>(call.c)});
+    team.gemm_of_any_density(product_of<T>(call));
     return true;
   }
 };
@@ -213,7 +212,7 @@ struct RankUpdate {
     const T alpha = hermitian && !rank_two ? scalar<RealOf<T>>(call.alpha) : scalar<T>(call.alpha);
     const T beta = hermitian ? scalar<RealOf<T>>(call.beta) : scalar<T>(call.beta);
     const Matrix<T> c = matrix<T>(call.c);
-    team.gemm({call.n, call.n, call.k, alpha, a, mirrored(b), beta, c, call.uplo});
+    team.gemm({call.n, call.n, call.k, alpha, a, mirrored(b), beta, c, call.uplo}, true);
     if (rank_two)
       team.gemm({call.n, call.n, call.k, conjugate(alpha, hermitian), b, mirrored(a), T(1), c, call.uplo});
     for (int64_t j = 0; hermitian && j < call.n; ++j) c(j, j) = std::real(c(j, j));

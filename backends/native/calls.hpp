@@ -66,6 +66,18 @@ Matrix<T> matrix(const Operand& operand) {
 }
 
 template <class T>
+Product<T> product_of(const Call& call) {
+  return {call.m,
+          call.n,
+          call.k,
+          scalar<T>(call.alpha),
+          matrix<T>(call.a).as(call.trans_a),
+          matrix<T>(call.b).as(call.trans_b),
+          scalar<T>(call.beta),
+          matrix<T>(call.c)};
+}
+
+template <class T>
 Triangle<T> triangle(const Call& call) {
   return {static_cast<T*>(call.a.data), call.n, call.operation().args.has(Arg::lda) ? call.a.ld : 0,
           call.uplo == 'U'};

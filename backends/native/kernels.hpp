@@ -15,6 +15,12 @@ inline constexpr int64_t base_width = 8;
 inline constexpr int64_t most_panel_width = 192;
 inline constexpr int64_t packing_grain = 12;
 
+// `sparse_gemm` takes no product that has a smaller size.
+inline constexpr int64_t least_sparse_side = 16;
+
+template <class T>
+struct SharedProduct;
+
 template <class T>
 struct Kernels {
   // Level 1 on contiguous vectors, in the form of `Plan::contiguous`. Each ignores what it does not need.
@@ -40,6 +46,13 @@ struct Kernels {
   void (*trsv)(const Triangle<T>& a, char trans, bool unit, T* x);
 
   void (*gemm)(const Product<T>&);
+  // The same if an operand is nearly all zeros, and the other is finite. Otherwise false, with nothing
+  // changed.
+  bool (*sparse_gemm)(const Product<T>&);
+  // Fills the lanes, or returns false for a product that is better left in equal parts. `gemm_from_lanes`
+  // then has to be called for each part, on any threads.
+  bool (*deal_gemm)(const SharedProduct<T>&);
+  void (*gemm_from_lanes)(const SharedProduct<T>&, int part);
   void (*triangular)(const Triangular<T>&);
 
   // Copies of an operand of many products, which are not conjugated. A is m by k, and takes m k elements. B
@@ -63,6 +76,17 @@ struct Kernels {
   int64_t (*narrow_lu)(int64_t m, int64_t n, Matrix<T> a, int32_t* pivots);
 };
 
+// Calls `use<unit>()` for a unit that has kernels.
+template <class Use>
+auto with_unit([[maybe_unused]] VectorUnit unit, const Use& use) {
+#ifdef __x86_64__
+  if (unit == VectorUnit::avx512) return use.template operator()<VectorUnit::avx512>();
+  return use.template operator()<VectorUnit::avx2>();
+#else
+  return use.template operator()<VectorUnit::basic>();
+#endif
+}
+
 // Each is defined by one compilation of kernels/table.cpp. The processor must have the unit.
 template <VectorUnit unit, class T>
 const Kernels<T>& kernels_for();
@@ -70,12 +94,7 @@ const Kernels<T>& kernels_for();
 // `unit` is one for which `has_kernels` holds.
 template <class T>
 const Kernels<T>& kernels_for(VectorUnit unit) {
-#ifdef __x86_64__
-  return unit == VectorUnit::avx512 ? kernels_for<VectorUnit::avx512, T>()
-                                    : kernels_for<VectorUnit::avx2, T>();
-#else
-  return static_cast<void>(unit), kernels_for<VectorUnit::basic, T>();
-#endif
+  return *with_unit(unit, []<VectorUnit each>() { return &kernels_for<each, T>(); });
 }
 
 // NEON is the basic unit of Arm. That of x86-64 has no fused multiply-add, and gets no kernels.

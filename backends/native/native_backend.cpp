@@ -52,6 +52,12 @@ class PooledKernels : public KernelBackend {
     const_cast<PooledKernels*>(this)->run_alone(call);
   }
 
+  bool run_balanced(const Call& call, Arg axis, int threads) const noexcept override {
+    return call.is(op::gemm) && with_element_type(call.precision(), [&]<class T>(T) {
+             return Team<T>{kernels<T>(), threads}.balanced_gemm(product_of<T>(call), axis == Arg::m);
+           });
+  }
+
   bool run_alone(const Call& call) noexcept override {
     Memo memo;
     const Plan::Run run = run_for(*call.routine);

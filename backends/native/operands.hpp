@@ -23,6 +23,11 @@ constexpr T conjugate(T value, bool really = true) {
   return value;
 }
 
+template <class T>
+[[gnu::always_inline]] inline RealOf<T> size_of(T value) {
+  return parts<T> == 1 ? std::abs(std::real(value)) : std::abs(std::real(value)) + std::abs(std::imag(value));
+}
+
 // A real factor does not multiply by its zero imaginary part, which would turn an infinity into NaN.
 template <class T>
 constexpr T scaled(T factor, T value) {

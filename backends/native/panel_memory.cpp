@@ -4,10 +4,10 @@
 
 #include <atomic>
 #include <bit>
-#include <cerrno>
 #include <new>
 
 #include "backends/system/allowance.hpp"
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt::native {
 
@@ -34,9 +34,8 @@ Region* take_region(int64_t bytes) {
     bytes = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(bytes)));
   void* memory = map_claimed(bytes);
   if (memory == nullptr) return nullptr;
-  const int saved_errno = errno;
+  const KeptErrno kept;
   madvise(memory, bytes, MADV_HUGEPAGE);
-  errno = saved_errno;
   return new (memory) Region{bytes};
 }
 

@@ -2,10 +2,9 @@
 
 #include <pthread.h>
 
-#include <cerrno>
-
 #include "backends/system/allowance.hpp"
 #include "backends/system/growing_list.hpp"
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt::native {
 
@@ -29,9 +28,8 @@ bool take(Scratch::Block& block) {
 Scratch::Block* add_block() {
   void* memory = map_claimed(Scratch::most_bytes);
   if (memory == nullptr) return nullptr;
-  const int saved_errno = errno;
+  const KeptErrno kept;
   Scratch::Block* block = blocks.add(memory);
-  errno = saved_errno;
   if (block == nullptr) unmap_claimed(memory, Scratch::most_bytes);
   return block;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/native/kernels.hpp"
+#include "backends/native/shared_product.hpp"
 #include "backends/pool/pool.hpp"
 #include "backends/split/slice.hpp"
 
@@ -38,14 +39,34 @@ struct Team {
     });
   }
 
-  void gemm(const Product<T>& p) const {
+  // For the program's own operands.
+  void gemm_of_any_density(const Product<T>& p) const {
+    if (std::min({p.m, p.n, p.k}) < least_sparse_side || !kernels.sparse_gemm(p)) kernels.gemm(p);
+  }
+
+  void gemm(const Product<T>& p, bool may_be_sparse = false) const {
+    const auto kernel = [&](const Product<T>& part) {
+      may_be_sparse ? gemm_of_any_density(part) : kernels.gemm(part);
+    };
     divide(rough_ns(p.m * p.n * p.k) / (p.uplo != 0 ? 2 : 1), [&](int count, int index) {
-      if (count == 1) return kernels.gemm(p);
+      if (count == 1) return kernel(p);
       const bool by_rows = p.uplo == 0 && p.m > 2 * p.n;
       const Range part = p.uplo != 0 ? triangle_part(p.n, p.uplo, count, index)
                                      : even_part(by_rows ? p.m : p.n, count, index);
-      kernels.gemm(by_rows ? p.rows(part.begin, part.size()) : p.columns(part.begin, part.size()));
+      kernel(by_rows ? p.rows(part.begin, part.size()) : p.columns(part.begin, part.size()));
     });
+  }
+
+  // False, with nothing changed, if the product is better left in equal parts.
+  bool balanced_gemm(const Product<T>& p, bool by_rows) const {
+    constexpr int64_t shortest_part_ns = 15'000;
+    const int64_t part_ns = rough_ns(p.m * p.n * p.k) / threads;
+    if (part_ns < shortest_part_ns || threads > SharedProduct<T>::most_parts) return false;
+    std::array<Lane, SharedProduct<T>::most_parts> lanes;
+    const SharedProduct<T> shared{p, by_rows, threads, lanes.data()};
+    if (!kernels.deal_gemm(shared)) return false;
+    run_tiles(threads, part_ns, [&](int index) { kernels.gemm_from_lanes(shared, index); });
+    return true;
   }
 
   void triangular(const Triangular<T>& t) const {

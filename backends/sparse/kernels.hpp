@@ -43,13 +43,8 @@ const Kernels<T>& kernels_for();
 
 // `unit` is one for which `native::has_kernels` holds.
 template <class T>
-const Kernels<T>& kernels_for([[maybe_unused]] VectorUnit unit) {
-#ifdef __x86_64__
-  if (unit == VectorUnit::avx512) return kernels_for<VectorUnit::avx512, T>();
-  return kernels_for<VectorUnit::avx2, T>();
-#else
-  return kernels_for<VectorUnit::basic, T>();
-#endif
+const Kernels<T>& kernels_for(VectorUnit unit) {
+  return *native::with_unit(unit, []<VectorUnit each>() { return &kernels_for<each, T>(); });
 }
 
 }  // namespace shunt::sparse

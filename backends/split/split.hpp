@@ -26,6 +26,11 @@ class SerialBackend : public Backend {
   // Whether it keeps a long gemm in the cache by itself, so that strips would gain nothing.
   virtual bool blocks_for_cache() const { return false; }
 
+  // For one that has a better way than equal tiles to divide the call's output along `axis`. False if not.
+  virtual bool run_balanced(const Call& /*call*/, Arg /*axis*/, int /*threads*/) const noexcept {
+    return false;
+  }
+
   // Runs a whole call that could not be split after all. False if it cannot do that either.
   virtual bool run_alone(const Call& call) noexcept = 0;
 };

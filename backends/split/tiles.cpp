@@ -1,7 +1,6 @@
 #include "backends/split/tiles.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstring>
 #include <memory>
@@ -10,6 +9,7 @@
 #include "backends/routine/scalars.hpp"
 #include "backends/split/admitted_tiles.hpp"
 #include "backends/split/slice.hpp"
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt {
 namespace {
@@ -64,10 +64,9 @@ void add_partial(const Call& call, Extent output, const T* partial) {
     using Part = decltype(std::abs(T{}));
     Part& norm = *static_cast<Part*>(call.result);
     const Part other = *reinterpret_cast<const Part*>(partial);
-    const int saved_errno = errno;
+    const KeptErrno kept;
     // hypot lets an infinity hide a NaN, which the libraries do not.
     norm = std::isnan(norm) || std::isnan(other) ? norm + other : std::hypot(norm, other);
-    errno = saved_errno;
   } else if (call.result != nullptr) {
     add_to(call.result, *partial);
   } else if (call.operation().args.has(Arg::y)) {
@@ -118,6 +117,7 @@ bool is_reduction(const Call& call, Arg axis) {
 }
 
 bool run_apart(const Cut& cut, const Call& call) {
+  if (cut.backend.run_balanced(call, cut.axis, cut.threads)) return true;
   return share_tiles(cut, cut.threads, rough_tile_ns(call, cut.threads), [cut, call](int index) {
     const Range range = even_part(integer_field(call, cut.axis), cut.threads, index);
     if (range.size() > 0) run_tile(cut, slice(call, cut.axis, range));
@@ -133,10 +133,9 @@ bool run_and_add(const Cut& cut, const Call& call) {
       (output.rows * output.columns * element_bytes(precision) / cache_line_bytes + 1) * cache_line_bytes;
   alignas(cache_line_bytes) char nearby[1024];
   const bool fits_nearby = partial_bytes * (tiles - 1) <= static_cast<int64_t>(sizeof nearby);
-  const int saved_errno = errno;
+  const KeptErrno kept;
   const std::unique_ptr<void, decltype(&free)> allocated(
       fits_nearby ? nullptr : std::aligned_alloc(cache_line_bytes, partial_bytes * (tiles - 1)), free);
-  errno = saved_errno;
   char* partials = fits_nearby ? nearby : static_cast<char*>(allocated.get());
   if (partials == nullptr) return false;
 

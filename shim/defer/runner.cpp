@@ -210,22 +210,18 @@ void Runner::run_shared(const Agenda::Step& step) noexcept {
   const int threads = step.threads;
   const uint64_t first = agenda_.chunk_of(step, skipped_), chunks = step.first_chunk + step.chunks - first;
   if (chunks == 0) return;
-  const auto edge = [&](int share) { return first + chunks * share / threads; };
+  const auto edge = [&](int share) { return static_cast<uint32_t>(first + chunks * share / threads); };
   // The first share is for the worker that had the head start.
   for (int share = 0; share < threads; ++share)
-    lanes_[(share + 1) % threads].chunks.store(edge(share) | edge(share + 1) << 32,
-                                               std::memory_order_relaxed);
+    lanes_[(share + 1) % threads].fill({edge(share), edge(share + 1)});
   run_tiles(threads, step.ns / threads, [this, threads, caller = pthread_self()](int own) {
     Cursor cursor = shared_cursor(caller);
     for (int i = 0; i < threads; ++i) {
-      std::atomic<uint64_t>& lane = lanes_[(own + i) % threads].chunks;
-      for (uint64_t left = lane.load(std::memory_order_relaxed); static_cast<uint32_t>(left) < left >> 32;) {
-        const uint64_t rest = i == 0 ? left + 1 : left - (uint64_t{1} << 32);
-        if (!lane.compare_exchange_weak(left, rest, std::memory_order_relaxed)) continue;
-        const auto chunk = static_cast<uint32_t>(i == 0 ? left : rest >> 32);
-        run_calls(cursor, std::max(agenda_.chunk_start(chunk), skipped_), agenda_.chunk_start(chunk + 1));
-        left = rest;
-      }
+      Lane& lane = lanes_[(own + i) % threads];
+      const auto one = [](Lane::Pieces /*left*/) { return uint32_t{1}; };
+      for (Lane::Pieces chunk{}; (chunk = lane.take(i == 0, one)).size() > 0;)
+        run_calls(cursor, std::max(agenda_.chunk_start(chunk.begin), skipped_),
+                  agenda_.chunk_start(chunk.end));
     }
   });
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "backends/defer/stay.hpp"
+#include "backends/pool/lane.hpp"
 #include "shim/defer/agenda.hpp"
 #include "shim/defer/head_start.hpp"
 #include "shim/defer/tally.hpp"
@@ -23,10 +24,6 @@ class Runner {
   HeadStart& head_start() { return head_start_; }
 
  private:
-  // The chunks that one thread starts with: the next in the low half, and their end in the high one.
-  struct alignas(128) Lane {
-    std::atomic<uint64_t> chunks;
-  };
   // What a thread keeps from one call to the next.
   struct Cursor {
     const Queued* calls;

@@ -3,9 +3,9 @@
 
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 
+#include "backends/system/kept_errno.hpp"
 #include "backends/system/log.hpp"
 #include "shim/defer/region.hpp"
 #include "shim/entry/entry.hpp"
@@ -18,9 +18,8 @@ constexpr size_t pivots_of_getrs = std::ranges::find(op::getrs.args, Arg::pivots
 
 // Null without memory.
 void* narrowed_copy(const void* integers, int64_t count) {
-  const int saved_errno = errno;
+  const KeptErrno kept;
   auto* copy = static_cast<int32_t*>(std::malloc((count + 1) * sizeof(int32_t)));
-  errno = saved_errno;
   for (int64_t i = 0; copy != nullptr && i < count; ++i)
     copy[i] = static_cast<const int32_t*>(integers)[2 * i];
   return copy;

@@ -7,6 +7,8 @@
 #include <memory>
 #include <span>
 
+#include "backends/system/real_path.hpp"
+
 namespace shunt {
 namespace {
 
@@ -50,8 +52,7 @@ std::string build_id_in_memory(const dl_find_object& found) {
 
 std::string file_of(const link_map& object) {
   const char* name = object.l_name[0] != '\0' ? object.l_name : "/proc/self/exe";
-  const std::unique_ptr<char, decltype(&free)> path(realpath(name, nullptr), free);
-  return path ? path.get() : object.l_name[0] != '\0' ? name : program_invocation_name;
+  return real_path(name).value_or(object.l_name[0] != '\0' ? name : program_invocation_name);
 }
 
 }  // namespace

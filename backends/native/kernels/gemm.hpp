@@ -92,6 +92,14 @@ Blocking blocking_for(const Product<T>& p, int64_t room) {
           packed.b ? block_for(p.n, packed_b_bytes / size / terms, tile_columns<T>) : p.n, terms};
 }
 
+// Whether the next block of A is prefetched. With many columns, waiting for it costs little, and it would
+// only crowd the cache.
+template <class T>
+bool is_far(const Product<T>& p, const Blocking& blocking) {
+  return p.n <= 32 * tile_columns<T> &&
+         (!blocking.packed.a || p.m * p.k * static_cast<int64_t>(sizeof(T)) > l2_block_bytes());
+}
+
 template <class T>
 HWY_NOINLINE void gemm_by_blocks(const Product<T>& p) {
   constexpr int64_t size = sizeof(T);
@@ -102,8 +110,7 @@ HWY_NOINLINE void gemm_by_blocks(const Product<T>& p) {
   if (scratch.size<T>() * size < Scratch::most_bytes) blocking = blocking_for(p, scratch.size<T>());
   T* const packed_a = scratch.data<T>();
   T* const packed_b = packed_a + (blocking.packed.b ? l2_block_bytes() / size : 0);
-  // With many columns, waiting for A costs little, and the next block would only crowd the cache.
-  const bool far = p.n <= 32 * tile_columns<T> && (!blocking.packed.a || p.m * p.k * size > l2_block_bytes());
+  const bool far = is_far(p, blocking);
   for (int64_t j = 0; j < p.n; j += blocking.columns) {
     const Product<T> columns = p.columns(j, std::min(blocking.columns, p.n - j));
     in_blocks(columns, blocking.rows, blocking.terms, 1,

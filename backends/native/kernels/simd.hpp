@@ -248,11 +248,6 @@ constexpr T plus_scaled(T term, T beta, const T& old) {
   return beta == T(0) ? term : term + scaled(beta, old);
 }
 
-template <class T>
-HWY_INLINE RealOf<T> size_of(T value) {
-  return parts<T> == 1 ? std::abs(std::real(value)) : std::abs(std::real(value)) + std::abs(std::imag(value));
-}
-
 // Outside this range, a reciprocal may overflow or be flushed to zero.
 template <class T>
 HWY_INLINE bool has_reciprocal(T value) {

@@ -1,5 +1,6 @@
 // The kernels of one element type, SHUNT_ELEMENT, for one vector unit, SHUNT_UNIT.
 #include "backends/native/kernels/panels.hpp"
+#include "backends/native/kernels/shared_gemm.hpp"
 #include "backends/native/kernels/triangular.hpp"
 
 namespace shunt::native {
@@ -24,6 +25,9 @@ const Kernels<SHUNT_ELEMENT>& kernels_for<VectorUnit::SHUNT_UNIT, SHUNT_ELEMENT>
                                     .trmv = here::triangle_on_vector<T, false>,
                                     .trsv = here::triangle_on_vector<T, true>,
                                     .gemm = here::gemm<T>,
+                                    .sparse_gemm = here::sparse_gemm<T>,
+                                    .deal_gemm = here::deal_gemm<T>,
+                                    .gemm_from_lanes = here::gemm_from_lanes<T>,
                                     .triangular = here::triangular<T>,
                                     .pack_a = here::pack_a<T>,
                                     .pack_b = here::pack_b<T>,

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "backends/native/spectral/rotation.hpp"
 #include "backends/native/spectral/sorting.hpp"
 
 namespace shunt::native {
@@ -14,10 +15,7 @@ constexpr int64_t widest_batch = 240;
 
 template <class R>
 void turn_columns(int64_t rows, R* x, R* y, double c, double s) {
-  for (int64_t i = 0; i < rows; ++i) {
-    const double old_x = x[i];
-    x[i] = static_cast<R>(c * old_x + s * y[i]), y[i] = static_cast<R>(c * y[i] - s * old_x);
-  }
+  for (int64_t i = 0; i < rows; ++i) rotate(c, s, x[i], y[i]);
 }
 
 }  // namespace

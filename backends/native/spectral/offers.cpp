@@ -2,6 +2,7 @@
 
 #include "backends/native/spectral/stage.hpp"
 #include "backends/system/allowance.hpp"
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt::native {
 namespace {
@@ -24,7 +25,7 @@ bool run_quietly(bool (*stage)(const Crew&, const Call&), const Plan& plan, cons
   const MemoryClaim claim(most_copies * std::max(m, n) * std::max(std::min(m, n), k) *
                           element_bytes(call.precision()));
   if (!claim) return false;
-  const int saved_errno = errno;
+  const KeptErrno kept;
   const FloatState saved = FloatState::current();
   saved.quiet().install();
   bool done = false;
@@ -34,7 +35,6 @@ bool run_quietly(bool (*stage)(const Crew&, const Call&), const Plan& plan, cons
     done = false;
   }
   saved.install();
-  errno = saved_errno;
   return done;
 }
 

@@ -1,12 +1,9 @@
-// The real gghrd and hgeqz. The second works on copies, so that the host can still take a pencil on which the
-// iteration fails.
+// The real gghrd and hgeqz.
 #include "backends/native/spectral/pencil_blocks.hpp"
-#include "backends/native/spectral/stage.hpp"
+#include "backends/native/spectral/scaled_copy.hpp"
 
 namespace shunt::native {
 namespace {
-
-using Int = int64_t;
 
 // Q or Z, as the caller gives it.
 template <class R>
@@ -46,48 +43,6 @@ struct Gghrd {
     *info = 0;
     return true;
   }
-};
-
-// The upper part of a matrix, with a spare row and column, and its active block scaled to about 1.
-template <class R>
-class ScaledCopy : public OwnMatrix<R> {
- public:
-  ScaledCopy(const Crew& crew, int64_t n, Range active, Matrix<R> given, int64_t subdiagonals)
-      : OwnMatrix<R>(n + 1, n + 1), crew_(crew), n_(n), active_(active), given_(given), below_(subdiagonals) {
-    clear(this->ld * (n + 1), this->data);
-    for (int64_t j = 0; j < n; ++j) std::copy_n(&given(0, j), rows_of(j), &(*this)(0, j));
-    const R norm =
-        largest_column_norm(crew, active.size(), active.size(), this->from(active.begin, active.begin));
-    if (!is_moderate(largest_column_norm<R>(crew, n, n, *this)) || !is_moderate(1 / norm)) return;
-    scale_ = std::ldexp(R(1), std::ilogb(norm));
-    scale_block(1 / scale_);
-  }
-
-  bool is_usable() const { return scale_ != 0; }
-  double scale_at(int64_t k) const { return k >= active_.begin && k < active_.end ? scale_ : 1; }
-
-  void hand_back() const {
-    scale_block(scale_);
-    for (int64_t j = 0; j < n_; ++j) std::copy_n(&(*this)(0, j), rows_of(j), &given_(0, j));
-  }
-
- private:
-  int64_t rows_of(int64_t j) const {
-    return j + 1 + (j >= active_.begin && j + 1 < active_.end ? below_ : 0);
-  }
-
-  void scale_block(R factor) const {
-    for (int64_t j = active_.begin; j < active_.end; ++j)
-      kernels_for<R>(crew_.unit)
-          .real_scal(rows_of(j) - active_.begin, &factor, &(*this)(active_.begin, j), nullptr);
-  }
-
-  Crew crew_;
-  int64_t n_;
-  Range active_;
-  Matrix<R> given_;
-  int64_t below_;
-  R scale_ = 0;
 };
 
 struct Hgeqz {

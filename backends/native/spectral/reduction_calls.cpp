@@ -11,8 +11,6 @@
 namespace shunt::native {
 namespace {
 
-using Int = int64_t;
-
 struct Sytrd {
   template <class T, class R = RealOf<T>>
   static bool run(const Crew& crew, const Call& call) {

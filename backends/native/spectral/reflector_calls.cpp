@@ -5,8 +5,6 @@
 namespace shunt::native {
 namespace {
 
-using Int = int64_t;
-
 Stored storage_of(const Call& call) {
   if (call.is(op::ormqr) || call.is(op::orgqr)) return Stored::qr;
   return call.is(op::ormql) || call.is(op::orgql) ? Stored::ql : Stored::lq;

@@ -11,6 +11,12 @@ inline double norm_of(double f, double g) {
   return sum > 0x1p-960 && sum < 0x1p960 ? std::sqrt(sum) : std::hypot(f, g);
 }
 
+template <class R>
+void rotate(double c, double s, R& x, R& y) {
+  const double first = x, second = y;
+  x = static_cast<R>(c * first + s * second), y = static_cast<R>(c * second - s * first);
+}
+
 // Takes (f, g) to (r, 0), with c not negative.
 struct Rotation {
   double c = 1, s = 0, r;
@@ -29,8 +35,7 @@ struct Rotation {
 
   template <class R>
   void apply(R& x, R& y) const {
-    const double first = x, second = y;
-    x = static_cast<R>(c * first + s * second), y = static_cast<R>(c * second - s * first);
+    rotate(c, s, x, y);
   }
 };
 

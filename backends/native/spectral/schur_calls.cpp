@@ -1,14 +1,12 @@
-// hseqr. It works on copies, so that the host can still take a matrix on which the iteration fails.
+// hseqr.
 #include "backends/native/spectral/multishift.hpp"
-#include "backends/native/spectral/stage.hpp"
+#include "backends/native/spectral/scaled_copy.hpp"
 
 namespace shunt::native {
 namespace {
 
-using Int = int64_t;
-
 struct Hseqr {
-  template <class T, class R = RealOf<T>>
+  template <class T>
   static bool run(const Crew& crew, const Call& call) {
     const auto [job, of_vectors, n, low, high, any_h, ldh, w] =
         arguments_of<char, char, Int, Int, Int, T*, Int, T*>(call);
@@ -22,27 +20,19 @@ struct Hseqr {
       return false;
     const Range active{low - 1, high};
     const Matrix<T> given_h{any_h, ldh}, given_z{any_z, ldz};
-    const OwnMatrix<T> h(n + 1, n + 1), z(active.size(), vectors ? n + 1 : 0);
-    clear(h.ld * (n + 1), h.data);
-    for (int64_t j = 0; j < n; ++j) std::copy_n(&given_h(0, j), std::min(j + 2, n), &h(0, j));
-    const Matrix<T> block = h.from(active.begin, active.begin);
-    const R norm = largest_column_norm(crew, active.size(), active.size(), block);
-    if (!is_moderate(norm) || !is_moderate(1 / norm)) return false;
-    const auto scale_block = [&](R factor) {
-      for (int64_t j = 0; j < active.size(); ++j)
-        kernels_for<T>(crew.unit).real_scal(std::min(j + 2, active.size()), &factor, &block(0, j), nullptr);
-    };
+    const ScaledCopy<T> h(crew, n, active, given_h, 1);
+    if (!h.is_usable()) return false;
+    const OwnMatrix<T> z(active.size(), vectors ? n + 1 : 0);
     if (vectors) {
       clear(z.ld * (n + 1), z.data);
       if (of_vectors == 'V') copy_matrix<T>(active.size(), n, given_z.from(active.begin, 0), z);
       if (of_vectors == 'I') set_identity(active.size(), z.from(0, active.begin));
     }
-    scale_block(std::ldexp(R(1), -std::ilogb(norm)));
     if (!find_schur_form<T>(crew, {n, active, job == 'S', h, vectors ? Matrix<T>(z) : Matrix<T>{}}))
       return false;
-    scale_block(std::ldexp(R(1), std::ilogb(norm)));
 
-    if (job == 'S') copy_matrix<T>(n, n, h, given_h);
+    job == 'S' ? h.hand_back() : h.unscale();
+    for (int64_t j = 0; job == 'S' && j + 2 < n; ++j) clear(n - j - 2, &given_h(j + 2, j));
     if (of_vectors == 'I') set_identity(n, given_z);
     if (vectors)
       copy_matrix<T>(active.size(), active.size(), z.from(0, active.begin),

@@ -8,11 +8,6 @@
 
 namespace shunt::native {
 
-template <class T>
-RealOf<T> size_of(T x) {
-  return std::abs(std::real(x)) + std::abs(std::imag(x));
-}
-
 // An element of that size or less is nothing, whatever stands beside it.
 template <class R>
 R least_element(int64_t order) {

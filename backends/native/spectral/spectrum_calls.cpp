@@ -2,13 +2,12 @@
 #include "backends/native/spectral/bisection.hpp"
 #include "backends/native/spectral/divide_and_conquer.hpp"
 #include "backends/native/spectral/inverse_iteration.hpp"
+#include "backends/native/spectral/rotation.hpp"
 #include "backends/native/spectral/sorting.hpp"
 #include "backends/native/spectral/stage.hpp"
 
 namespace shunt::native {
 namespace {
-
-using Int = int64_t;
 
 // stemr is chosen for its small workspace, and its stand-in needs the square of the order.
 constexpr int64_t largest_stemr_order = 2048;
@@ -208,8 +207,9 @@ struct Stebz {
                      int32_t*, int32_t*, R*, int32_t*, int32_t*>(call);
     const bool valid_range = range == 'A' || (range == 'V' && *low < *high) ||
                              (range == 'I' && *first >= 1 && *first <= *last && *last <= n);
-    if (!valid_range || (order != 'B' && order != 'E') || !std::isfinite(*tolerance) ||
-        !are_below(std::sqrt(std::numeric_limits<R>::max()) / 2, n, d, e))
+    // Eigenvalues are counted in R.
+    if (!valid_range || n >> std::numeric_limits<R>::digits != 0 || (order != 'B' && order != 'E') ||
+        !std::isfinite(*tolerance) || !are_below(std::sqrt(std::numeric_limits<R>::max()) / 2, n, d, e))
       return false;
     const Bisection<R> bisection(crew, n, d, e);
     if (bisection.splits()) return false;
@@ -253,11 +253,8 @@ struct Bdsdc {
     constexpr int64_t together = 8;
     for (int64_t first = 0; first < n; first += together) {
       for (int64_t i = n - 2; i >= 0; --i) {
-        const auto c = static_cast<R>(turns.numbers[2 * i]), s = static_cast<R>(turns.numbers[2 * i + 1]);
-        for (int64_t j = first; j < std::min(first + together, n); ++j) {
-          const R above = u(i, j), below = u(i + 1, j);
-          u(i, j) = c * above - s * below, u(i + 1, j) = s * above + c * below;
-        }
+        for (int64_t j = first; j < std::min(first + together, n); ++j)
+          rotate(turns.numbers[2 * i], -turns.numbers[2 * i + 1], u(i, j), u(i + 1, j));
       }
     }
   }

@@ -21,7 +21,9 @@ Plan::Run pencil_run(const Routine& routine);
 // Below this there is little to gain, and people compare the digits with those in a book.
 inline constexpr int64_t least_stage_order = 9;
 
-// The arguments in order: `char` for a flag, `int64_t` for an integer, and otherwise a pointer.
+using Int = int64_t;
+
+// The arguments in order: `char` for a flag, `Int` for an integer, and otherwise a pointer.
 template <class... Types>
 std::tuple<Types...> arguments_of(const Call& call, size_t first = 0) {
   void* const* word = static_cast<const StageArguments*>(call.lapack)->words.data() + first;

@@ -5,6 +5,7 @@
 #include <oneapi/tbb/task_group.h>
 
 #include "backends/machine/cpu.hpp"
+#include "backends/system/kept_errno.hpp"
 
 namespace shunt {
 namespace {
@@ -16,7 +17,7 @@ class TbbArena final : public Arena {
   // oneTBB gives each task the floating-point modes of its group's maker, and takes its flags away again.
   bool visit(Run run, void* context, TaskId first) noexcept override {
     Visitor visitor{run, context, FloatState::current()};
-    const int saved_errno = errno;
+    const KeptErrno kept;
     bool entered = false;
     FloatState().install();
     try {
@@ -32,7 +33,6 @@ class TbbArena final : public Arena {
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): only entering allocates
     }
     visitor.state.install();
-    errno = saved_errno;
     return entered;
   }
 

@@ -1,8 +1,11 @@
 // Every plan of the native BLAS kernels against the oracle, on seeded random sizes. --gtest_random_seed=N
 // draws others.
+#include <set>
 #include <span>
 
 #include "tests/backends/native/each_unit.hpp"
+
+#include "backends/native/calls.hpp"
 
 namespace shunt::test {
 namespace {
@@ -91,6 +94,38 @@ TEST_P(NativeBlas, LongProducts) {
     for (const Shape& sizes : {Shape{3001, 7, 45}, {7, 3001, 45}, {13, 10, 9001}, {270, 75, 530}})
       check(call, sizes);
     if (call.trans_b != 'N') check(call, {1100 / element_bytes(precision()), 1030, 270});
+  }
+}
+
+// Whichever part comes first takes nearly all of the others.
+TEST_P(NativeBlas, PiecesOfAProductHaveTheSameBitsWhoeverTakesThem) {
+  const auto run_from = [](int first, bool by_rows, const Call& call) {
+    return with_element_type(precision(), [&]<class T>(T) {
+      const auto& kernels = native::kernels_for<T>(std::get<0>(GetParam()));
+      std::array<Lane, 3> lanes;
+      const native::SharedProduct<T> shared{native::product_of<T>(call), by_rows, 3, lanes.data()};
+      EXPECT_TRUE(kernels.deal_gemm(shared));
+      for (int turn = 0; turn < 3; ++turn) kernels.gemm_from_lanes(shared, (first + turn) % 3);
+      return true;
+    });
+  };
+  const std::vector calls = calls_of({&op::gemm});
+  for (int round = 0; round < 6; ++round) {
+    Call flags = calls.at(random() % calls.size());
+    // This B is packed by its own thread, and read in place by the others.
+    const bool packs_b = round == 0;
+    if (packs_b) flags.trans_b = 'C';
+    const int64_t k = round == 1 ? 60 : 17 + random_size(30);
+    Problem problem(sized(flags, 280 + random_size(200), packs_b ? 256 : 230 + random_size(30), k),
+                    arrangements.at(packs_b ? 0 : round));
+    for (const bool by_rows : {false, true}) {
+      std::set<std::string> results;
+      for (const int first : {0, 2}) {
+        EXPECT_TRUE(problem.check([&](const Call& call) { return run_from(first, by_rows, call); }));
+        results.insert(problem.bits());
+      }
+      EXPECT_EQ(results.size(), 1);
+    }
   }
 }
 

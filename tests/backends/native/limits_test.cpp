@@ -118,7 +118,8 @@ TEST_P(NativeLimits, ColumnsMayBeMoreThanTwoToThe31ElementsApart) {
       for (int64_t j = 0; j < order; ++j)
         std::memcpy(far + j * ld * size, static_cast<char*>(call.a.data) + j * order * size, order * size);
       call.a = {far, ld};
-      return run_plan(alone(shape), call);
+      EXPECT_TRUE(run_plan(alone(shape), call));
+      return true;
     }));
   }
   munmap(far, bytes);

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <random>
 #include <sstream>
+#include <utility>
 
 #include "backends/routine/check.hpp"
 #include "tests/backends/oracle/formulas.hpp"
@@ -159,8 +160,9 @@ Problem::Problem(const Call& shape, const Arrangement& how)
       if (index == 0 && i == j && call_.diag == 'U') {
         matrix(i, j) = 1;
       } else if (index != 2 || !ignores_c) {
-        matrix(i, j) =
-            store_number(memory.data(), position, precision, first_value(call_, index, i, j, layout.rows));
+        const bool is_zero = std::cmp_equal(index, how.sparse_operand) && random_number().real() < 0.98;
+        matrix(i, j) = store_number(memory.data(), position, precision,
+                                    is_zero ? 0 : first_value(call_, index, i, j, layout.rows));
       }
     });
     operands_[index].live = place_operand(index, memory.size(), how.place);

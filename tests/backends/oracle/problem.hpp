@@ -29,6 +29,7 @@ struct Arrangement {
   Number alpha = 1, beta = 1;  // a real scalar drops the imaginary part
   Place place = Place::before_guard;
   bool row_major = false;
+  int sparse_operand = -1;  // the index of one that has about one nonzero in a hundred
 };
 
 // Between them: padding, increments of both signs, a beta of 0 and of 1, and each place.
