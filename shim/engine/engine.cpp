@@ -2,6 +2,7 @@
 #include "shim/engine/engine.hpp"
 
 #include "backends/system/allowance.hpp"
+#include "policy/variables/variables.hpp"
 #include "shim/defer/batches.hpp"
 #include "shim/defer/region.hpp"
 #include "shim/dispatch/fork_gate.hpp"

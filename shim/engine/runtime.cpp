@@ -12,6 +12,7 @@
 #include "backends/pool/pool.hpp"
 #include "backends/system/text.hpp"
 #include "policy/schedule/mode_cache.hpp"
+#include "policy/variables/variables.hpp"
 #include "shim/dispatch/slot.hpp"
 #include "shim/entry/entries.hpp"
 

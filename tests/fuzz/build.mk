@@ -5,7 +5,8 @@ FUZZ_SECONDS ?= 30
 FUZZ_TARGETS ?=
 FUZZED := $(wildcard tests/fuzz/*.cpp) \
   $(addprefix backends/,machine/job.cpp machine/launcher.cpp machine/load.cpp system/loader.cpp) \
-  $(addprefix policy/,settings/settings.cpp settings/paths.cpp store/stored_file.cpp store/lessons.cpp model/model.cpp \
+  $(addprefix policy/,variables/variables.cpp settings/settings.cpp settings/paths.cpp store/stored_file.cpp \
+    store/lessons.cpp model/model.cpp \
     $(addprefix record/,report_json.cpp report_table.cpp text_table.cpp verdict.cpp)) \
   $(addprefix tools/,command/input.cpp bench/shape.cpp bench/shape_list.cpp bench/sparse/market.cpp \
     bench/sparse/matrix.cpp model/measurement.cpp schedule/runs_file.cpp compile/words.cpp compile/scan/unit.cpp \

@@ -8,7 +8,7 @@
 #include "backends/system/text.hpp"
 #include "policy/model/model.hpp"
 #include "policy/settings/paths.hpp"
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 namespace shunt::fuzz {

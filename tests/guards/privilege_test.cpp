@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tests/guards/decoys.hpp"
 
 namespace shunt::test {

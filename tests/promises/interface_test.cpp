@@ -1,5 +1,5 @@
 // The C API, and the variables, values and flags of interface.txt.
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tests/promises/listing.hpp"
 
 namespace shunt::test {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tools/command/failure.hpp"
 
 namespace shunt::tools {

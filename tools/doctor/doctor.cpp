@@ -4,6 +4,7 @@
 
 #include "backends/system/text.hpp"
 #include "backends/system/watchers.hpp"
+#include "policy/variables/variables.hpp"
 #include "tools/doctor/checks.hpp"
 #include "tools/doctor/prospects.hpp"
 #include "tools/launch/in_force.hpp"

@@ -5,6 +5,7 @@
 #include "backends/library/version.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/text.hpp"
+#include "policy/variables/variables.hpp"
 #include "tools/doctor/apart.hpp"
 #include "tools/launch/in_force.hpp"
 #include "tools/launch/layout.hpp"

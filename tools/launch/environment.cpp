@@ -5,7 +5,7 @@
 
 #include "backends/system/setting_value.hpp"
 #include "policy/settings/paths.hpp"
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tools/command/failure.hpp"
 
 namespace shunt::tools {

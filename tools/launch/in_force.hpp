@@ -1,7 +1,7 @@
 // The settings that a program would have if it were started now.
 #pragma once
 
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tools/launch/environment.hpp"
 
 namespace shunt::tools {

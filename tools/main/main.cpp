@@ -5,7 +5,7 @@
 #include "backends/machine/job.hpp"
 #include "backends/system/setting_value.hpp"
 #include "policy/record/report.hpp"
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tools/bench/bench.hpp"
 #include "tools/bench/sparse/generated.hpp"
 #include "tools/command/arguments.hpp"

@@ -3,6 +3,7 @@
 #include "backends/library/build_id.hpp"
 #include "backends/machine/asked_threads.hpp"
 #include "backends/machine/budget.hpp"
+#include "policy/variables/variables.hpp"
 #include "tools/command/failure.hpp"
 
 namespace shunt::tools {

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "backends/machine/job.hpp"
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tests/backends/gpu/on_double.hpp"
 #include "tests/shim/black_box.hpp"
 

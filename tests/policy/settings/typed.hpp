@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tests/support/process.hpp"
 
 namespace shunt::test {

@@ -1,7 +1,7 @@
 // The command line: help, the version, and mistakes.
 #include <sstream>
 
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tests/tools/command/shunt_command.hpp"
 
 namespace shunt::test {

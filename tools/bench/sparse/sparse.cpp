@@ -7,7 +7,7 @@
 #include "backends/machine/budget.hpp"
 #include "backends/sparse/profile.hpp"
 #include "backends/system/text.hpp"
-#include "policy/settings/settings.hpp"
+#include "policy/variables/variables.hpp"
 #include "tools/bench/picking.hpp"
 #include "tools/bench/sparse/generated.hpp"
 #include "tools/bench/sparse/market.hpp"
