@@ -9,12 +9,12 @@
 #include "backends/library/probe.hpp"
 #include "backends/library/version.hpp"
 #include "backends/machine/cpu.hpp"
-#include "backends/pool/on_jump.hpp"
 #include "backends/routine/fortran_call.hpp"
 #include "backends/routine/infinite_pivots.hpp"
 #include "backends/routine/table.hpp"
 #include "backends/split/split.hpp"
 #include "backends/system/loader.hpp"
+#include "backends/system/on_jump.hpp"
 #include "backends/system/text.hpp"
 
 namespace shunt {

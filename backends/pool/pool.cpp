@@ -16,12 +16,12 @@
 #include "backends/machine/load.hpp"
 #include "backends/pool/lease.hpp"
 #include "backends/pool/loader_lock.hpp"
-#include "backends/pool/on_jump.hpp"
 #include "backends/pool/worker.hpp"
 #include "backends/system/allowance.hpp"
 #include "backends/system/clock.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/log.hpp"
+#include "backends/system/on_jump.hpp"
 
 namespace shunt {
 namespace {

@@ -8,8 +8,8 @@
 
 #include <utility>
 
-#include "backends/pool/on_jump.hpp"
 #include "backends/system/allowance.hpp"
+#include "backends/system/on_jump.hpp"
 #include "shim/dispatch/frame.hpp"
 
 // switch_stack.S
