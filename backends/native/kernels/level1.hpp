@@ -23,14 +23,29 @@ T dot(int64_t n, const void* /*alpha*/, void* any_x, void* any_y) {
   return sum;
 }
 
-template <class T>
-void axpy(int64_t n, const void* alpha, void* x, void* y) {
-  add_columns<T, 1>(n, {static_cast<T*>(x)}, {scalar<T>(alpha)}, static_cast<T*>(y));
+// Calls `work(first, count)` so that the stores to a long `y` cross no cache lines, which cost 10% to 15% on
+// Zen 3.
+template <class T, class Work>
+HWY_INLINE void with_aligned_stores(int64_t n, const T* y, Work work) {
+  if (n < 32 * lanes<T>) return work(0, n);
+  const auto head = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(y) % vector_bytes / sizeof(T));
+  for (int64_t i = 0; i < head; ++i) work(i, 1);
+  work(head, n - head);
 }
 
 template <class T>
-void copy(int64_t n, const void* /*alpha*/, void* x, void* y) {
-  copy_column(n, static_cast<T*>(x), static_cast<T*>(y));
+void axpy(int64_t n, const void* alpha, void* any_x, void* any_y) {
+  T *const x = static_cast<T*>(any_x), *const y = static_cast<T*>(any_y);
+  with_aligned_stores(n, y, [&, factor = scalar<T>(alpha)](int64_t first, int64_t count) SHUNT_INLINED {
+    add_columns<T, 1>(count, {x + first}, {factor}, y + first);
+  });
+}
+
+template <class T>
+void copy(int64_t n, const void* /*alpha*/, void* any_x, void* any_y) {
+  T *const x = static_cast<T*>(any_x), *const y = static_cast<T*>(any_y);
+  with_aligned_stores(
+      n, y, [&](int64_t first, int64_t count) SHUNT_INLINED { copy_column(count, x + first, y + first); });
 }
 
 template <class T>

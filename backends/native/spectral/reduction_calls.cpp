@@ -98,8 +98,8 @@ struct Syevd {
         false, n, vectors.from(upper ? 0 : 1, 0));
     copy_matrix(n, n, vectors, a);
 
-    *work = static_cast<R>(least_workspace(call, Arg::lwork));
-    if (parts<T> == 2) *reals = static_cast<R>(least_workspace(call, Arg::lrwork));
+    *work = as_workspace_size<R>(least_workspace(call, Arg::lwork));
+    if (parts<T> == 2) *reals = as_workspace_size<R>(least_workspace(call, Arg::lrwork));
     *static_cast<int32_t*>(lapack.iwork.data) = static_cast<int32_t>(least_workspace(call, Arg::liwork));
     *static_cast<int32_t*>(lapack.info) = converged ? 0 : 1;
     return true;

@@ -39,10 +39,17 @@ std::tuple<Types...> arguments_of(const Call& call, size_t first = 0) {
   return {read(Types{})...};
 }
 
+// Rounded up, since a float has too few digits for a large one.
+template <class R>
+R as_workspace_size(int64_t size) {
+  const auto near = static_cast<R>(size);
+  return static_cast<int64_t>(near) < size ? std::nextafter(near, 2 * near) : near;
+}
+
 // Sets info, and the size of workspace that old programs read from one call for the next.
 template <class T>
 bool succeed(int32_t* info, T* work, int64_t good_size) {
-  *work = static_cast<RealOf<T>>(good_size);
+  *work = as_workspace_size<RealOf<T>>(good_size);
   *info = 0;
   return true;
 }

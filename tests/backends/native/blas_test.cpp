@@ -49,6 +49,7 @@ TEST_P(NativeBlas, Level1) {
   for (const Call& call : calls_of(
            {&op::dot, &op::dotc, &op::nrm2, &op::asum, &op::axpy, &op::copy, &op::scal, &op::real_scal})) {
     for (int64_t n = 1; n < 140; ++n) check(call, {n});
+    for (int64_t n = 512; n < 528; ++n) check(call, {n});
     check(call, {30'011});
   }
   EXPECT_GT(threaded, 0);
