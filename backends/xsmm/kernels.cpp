@@ -69,8 +69,9 @@ const Kernel* KernelStore::find(const KernelShape& shape) noexcept {
       if (full_) return nullptr;
       unnoticed([&] {
         const std::lock_guard lock(bookkeeping_mutex);
-        if (entry == nullptr && !full_) entry = generate(shape);
-        full_ = full_ || entry == nullptr || --kernels_left_ == 0 || bytes_left_ == 0;
+        if (entry != nullptr || full_) return;
+        entry = generate(shape);
+        full_ = entry == nullptr || --kernels_left_ == 0 || bytes_left_ == 0;
       });
       kernel = entry;
     }
@@ -78,17 +79,31 @@ const Kernel* KernelStore::find(const KernelShape& shape) noexcept {
   }
 }
 
-const Kernel* KernelStore::generate(const KernelShape& shape) {
-  if (code_bytes_ < longest_kernel_bytes) {
+void KernelStore::use(size_t bytes) {
+  code_ += bytes;
+  code_bytes_ -= bytes;
+  bytes_left_ -= std::min(bytes, bytes_left_);
+}
+
+// A tiny kernel takes a tenth of a page, and other threads may be running those that lie before it in its
+// own. Some systems let no page be written and run at once.
+char* KernelStore::open_page() {
+  const size_t page_bytes = getpagesize();
+  if (code_bytes_ < longest_kernel_bytes + page_bytes) {
     void* mapped = map_claimed(mapping_bytes);
     if (mapped == nullptr) return nullptr;
     code_ = static_cast<char*>(mapped);
     code_bytes_ = mapping_bytes;
   }
-  // A tiny kernel takes a tenth of a page. Other threads may be running those that lie before it in its own.
-  const size_t page_bytes = getpagesize();
   char* const page = code_ - reinterpret_cast<uintptr_t>(code_) % page_bytes;
-  if (page != code_ && mprotect(page, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return nullptr;
+  if (page == code_ || mprotect(page, page_bytes, PROT_READ | PROT_WRITE | PROT_EXEC) == 0) return page;
+  use(page + page_bytes - code_);
+  return code_;
+}
+
+const Kernel* KernelStore::generate(const KernelShape& shape) {
+  char* const page = open_page();
+  if (page == nullptr) return nullptr;
   libxsmm_descriptor_blob blob;
   const libxsmm_gemm_descriptor* descriptor = libxsmm_gemm_descriptor_dinit(
       &blob, shape.single ? LIBXSMM_GEMM_PRECISION_F32 : LIBXSMM_GEMM_PRECISION_F64, shape.m, shape.n,
@@ -102,10 +117,7 @@ const Kernel* KernelStore::generate(const KernelShape& shape) {
   if (descriptor != nullptr) libxsmm_generator_gemm_kernel(&generated, descriptor);
   const bool made = generated.last_error == 0 && clear_vectors_at_end(generated);
 
-  const size_t bytes = made ? generated.code_size + -size_t{generated.code_size} % cache_line_bytes : 0;
-  code_ += bytes;
-  code_bytes_ -= bytes;
-  bytes_left_ -= std::min(bytes, bytes_left_);
+  if (made) use(generated.code_size + -size_t{generated.code_size} % cache_line_bytes);
   if (mprotect(page, code_ - page, PROT_READ | PROT_EXEC) != 0) return nullptr;
   const auto bare = made ? reinterpret_cast<BareProduct>(generated.generated_code) : nullptr;
   return new (std::nothrow) Kernel{shape, {bare, scaled_product_for(shape)}};

@@ -40,6 +40,9 @@ class KernelStore {
   using Table = std::atomic<const Kernel*>*;
 
   Table table();
+  void use(size_t bytes);
+  // Makes room for a kernel at `code_`. Returns the start of its page, or null.
+  char* open_page();
   const Kernel* generate(const KernelShape& shape);
 
   VectorUnit unit_;
