@@ -29,6 +29,7 @@ struct Precautions {
     shared_count,  // OpenBLAS over POSIX threads has one count for the process
     openmp_count,  // these two have one for each thread
     mkl_count,
+    openmp_levels,  // BLIS names its team's size, so only a limit of 0 levels keeps it alone
     turns,
     private_space,
   };
@@ -93,7 +94,7 @@ const Routine* routine_of(const Symbol& symbol) {
 bool is_openblass_own(const Symbol& symbol) {
   const Routine* routine = routine_of(symbol);
   if (routine != nullptr && routine->operation->level != Level::lapack) return true;
-  constexpr std::array<std::string_view, 10> rewritten{"getf2", "getrf", "getrs", "gesv",  "potf2",
+  constexpr std::array<std::string_view, 11> rewritten{"getf2", "getrf", "getrs", "gesv",  "laswp", "potf2",
                                                        "potrf", "lauum", "trti2", "trtri", "trtrs"};
   return std::ranges::find(rewritten, std::string_view(symbol.routine + 1)) != rewritten.end();
 }
@@ -180,6 +181,11 @@ Precautions* precautions_for(const Host& host, const SymbolLookup& find) {
     const bool has_locks = configuration != nullptr && std::strstr(configuration(), "USE_LOCKING") != nullptr;
     return has_locks ? nullptr : library_of(Kind::turns, find("openblas_get_parallel"), nullptr);
   }
+  if (host.vendor == Vendor::blis && (!host.is_serial || host.get_threads != nullptr) &&
+      find("__kmpc_fork_call") == nullptr) {
+    return library_of(Kind::openmp_levels, find("omp_set_max_active_levels"),
+                      reinterpret_cast<int (*)()>(find("omp_get_max_active_levels")));
+  }
   if (host.get_threads == nullptr) return nullptr;
   if (host.vendor == Vendor::openblas &&
       reinterpret_cast<void*>(host.get_threads) == find("openblas_get_num_threads")) {
@@ -221,6 +227,7 @@ bool needs_no_precautions(const Host& host, const Symbol& symbol, const Shape& s
              (tiny && is_only_caller(*precautions));
     case Kind::shared_count: return routine != nullptr ? tiny : !is_openblass_own(symbol);
     case Kind::private_space: return false;
+    case Kind::openmp_levels: return routine == nullptr || routine->operation->level != Level::blas3;
     default: return tiny;
   }
 }
@@ -250,12 +257,13 @@ void take_precautions(const Host& host, const Symbol& symbol, Errand work) {
   if (!(kind == Kind::turns ? is_openblass_own(symbol) : would_run_alone(host)) ||
       taken_by_this_thread(precautions) != nullptr)
     return work();
-  const Taken taken{&precautions, kind != Kind::turns ? programs_count(host) : 0, innermost_taken};
+  const bool has_count = kind != Kind::turns && host.get_threads != nullptr;
+  const Taken taken{&precautions, has_count ? programs_count(host) : 0, innermost_taken};
   int own_count = 0;
   switch (kind) {
     case Kind::turns: begin_turn(precautions); break;
     case Kind::shared_count: lend_shared_count(precautions); break;
-    default: own_count = exchange_own_count(precautions, 1);
+    default: own_count = exchange_own_count(precautions, kind == Kind::openmp_levels ? 0 : 1);
   }
   innermost_taken = &taken;
   with_cleanup(work, [&] {

@@ -9,7 +9,7 @@ namespace shunt::test {
 namespace {
 
 using Builds = std::vector<std::string>;
-const Builds all_builds{"pthread", "openmp", "serial", "mkl"};
+const Builds all_builds{"pthread", "openmp", "serial", "mkl", "blis"};
 
 struct Round {
   Way way;
@@ -35,10 +35,18 @@ class BadHost : public testing::TestWithParam<Round> {
         std::filesystem::create_symlink(mkl_library("libmkl_rt.so"), place + name);
       command.env["MKL_THREADING_LAYER"] = "GNU";
     }
+    std::string lapack_place = place;
+    if (build == "blis") {
+      place = system_library("blis-openmp");
+      lapack_place = system_library("lapack");
+      search = place + ":" + lapack_place;
+      command.env["OMP_NUM_THREADS"] = "2";
+    }
     // Debian's libblas.so.3 finds its own build of OpenBLAS only from its own folder.
     const Way way = GetParam().way;
     command.env["LD_LIBRARY_PATH"] = way == Way::drop_in ? built("lib/shunt") + ":" + search : search;
-    if (way == Way::drop_in) command.env["SHUNT_HOST"] = place + "/libblas.so.3:" + place + "/liblapack.so.3";
+    if (way == Way::drop_in)
+      command.env["SHUNT_HOST"] = place + "/libblas.so.3:" + lapack_place + "/liblapack.so.3";
     return run_under(way, command);
   }
 
@@ -91,7 +99,7 @@ INSTANTIATE_TEST_SUITE_P(Long, BadHost,
                          testing::PrintToStringParamName());
 
 TEST_P(BadHost, TakesTheCallersRoundingAndFlushing) {
-  survives(hazards("modes 2 modes-beside 1"), {"pthread", "openmp", "mkl"});
+  survives(hazards("modes 2 modes-beside 1"), {"pthread", "openmp", "mkl", "blis"});
 }
 
 TEST_P(BadHost, TakesTheCallersRoundingInBatchesAndRegions) {
@@ -102,11 +110,11 @@ TEST_P(BadHost, AllowsAForkDuringAnotherThreadsCalls) { survives(hazards("forks 
 
 // The host's own, since `auto` would soon take them away from it.
 TEST_P(BadHost, AllowsAForkDuringShortRepeats) {
-  survives(hazards("forks tiny 4 30 forks short 2 10"), {"pthread"}, {"host"});
+  survives(hazards("forks tiny 4 30 forks short 2 10 forks swaps 2 30"), {"pthread"}, {"host"});
 }
 
 TEST_P(BadHost, LeavesAChildAndItsChildTheirThreads) {
-  for (const Run& run : survives(hazards("generations"), {"pthread", "openmp"})) {
+  for (const Run& run : survives(hazards("generations"), {"pthread", "openmp", "blis"})) {
     SCOPED_TRACE(run.build + " under " + run.policy);
     ASSERT_EQ(run.childrens_reports.size(), 2);
     for (const ParsedReport& report : run.childrens_reports) {

@@ -110,6 +110,10 @@ TEST_P(ChangingPlans, TakeAwkwardOperands) {
     EXPECT_TRUE(changes_plans(run.report, routine)) << routine << run.report;
 }
 
+TEST_P(ChangingPlans, StayInsideArraysAndTriangles) {
+  run_of(steps("numbers", often("products") + " triangles"), reference_host());
+}
+
 TEST_P(ChangingPlans, LeaveDisputedResultsToTheHost) {
   const Command command{.argv = steps("numbers", "disputed " + often("norms")),
                         .env = {{"OPENBLAS_NUM_THREADS", "1"}}};
