@@ -7,6 +7,7 @@
 #include "backends/system/loader.hpp"
 #include "backends/system/private_files.hpp"
 #include "backends/system/real_path.hpp"
+#include "backends/system/setting_value.hpp"
 #include "backends/system/text.hpp"
 
 namespace shunt {
@@ -38,7 +39,7 @@ std::vector<std::string> usual_folders(Vendor vendor) {
   };
   const auto add_variable = [&](const char* variable, const char* below) {
     const char* value = secure_getenv(variable);
-    for (const std::string_view folder : split_items(value != nullptr ? value : "", ':')) {
+    for (const std::string_view folder : split_items(setting_value(value != nullptr ? value : ""), ':')) {
       if (folder.front() == '/') folders.push_back(std::string(folder) + below);
     }
   };

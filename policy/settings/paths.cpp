@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include "backends/system/setting_value.hpp"
 
 namespace shunt {
 namespace {
@@ -23,7 +24,8 @@ std::string take_base(std::string_view& path) {
 
 std::string folder_in(const char* variable) {
   const char* value = secure_getenv(variable);
-  return value != nullptr && value[0] == '/' ? value : "";
+  const std::string_view folder = setting_value(value != nullptr ? value : "");
+  return std::string(folder.starts_with('/') ? folder : "");
 }
 
 std::string absolute_path(std::string_view typed) {

@@ -80,7 +80,13 @@ bool parse_report(std::string_view value, Settings& settings) {
     if (at + 1 == value.size() || std::string_view("pr%").find(value[at + 1]) == std::string_view::npos)
       return false;
   }
-  settings.report = lower_case(value) == "stderr" ? "stderr" : value;
+  const std::string word = lower_case(value);
+  if (word == "off") return true;
+  // None of these is meant as a file's name. ./stdout is one.
+  for (const char* slip : {"stdout", "0", "1", "on", "no", "yes", "none", "true", "false"}) {
+    if (word == slip) return false;
+  }
+  settings.report = word == "stderr" ? "stderr" : value;
   return true;
 }
 

@@ -83,6 +83,17 @@ TEST_P(Setting, ABadValueCostsOneLine) {
   }
 }
 
+TEST_P(Setting, ASwitchIsNotTakenForAReportsName) {
+  for (const auto& [value, lines] : {std::pair{"Off", 0}, {"stdout", 1}, {"1", 1}}) {
+    const TempDir folder;
+    const Outcome outcome = run_under(
+        GetParam(),
+        {.argv = steps("calls", "vectors"), .env = {{"SHUNT_REPORT", value}}, .directory = folder.path()});
+    EXPECT_THAT(lines_of(outcome.err), testing::SizeIs(lines)) << value;
+    EXPECT_THAT(names_in(folder.path()), IsEmpty()) << value;
+  }
+}
+
 TEST(HostSetting, IsReadAsTypedAndCostsOneLineIfItIsBad) {
   const auto run_over = [](const std::string& value) {
     return record(Way::drop_in,

@@ -9,6 +9,7 @@
 
 #include "backends/gpu/trouble.hpp"
 #include "backends/system/library_search.hpp"
+#include "backends/system/setting_value.hpp"
 
 namespace shunt::gpu {
 namespace {
@@ -32,8 +33,9 @@ std::string file_in(const std::string& place, const std::string& file) {
 std::vector<std::string> usual_toolkits() {
   std::vector<std::string> roots;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    const char* root = secure_getenv(variable);
-    if (root != nullptr && *root == '/') roots.emplace_back(root);
+    const char* value = secure_getenv(variable);
+    const std::string_view root = setting_value(value != nullptr ? value : "");
+    if (root.starts_with('/')) roots.emplace_back(root);
   }
   roots.insert(roots.end(), {SHUNT_CUDA_HOME, "/usr/local/cuda"});
   return roots;

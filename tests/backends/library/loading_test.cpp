@@ -108,7 +108,7 @@ TEST(LibraryFiles, OfMklAreItsSequentialLayersHoweverItIsNamed) {
   for (const char* layer : {"rt.so.2", "gf_lp64.so.2", "sequential.so.2", "core.so.2"}) {
     write_file(root / "lib/libmkl_" + layer, read_file(fixture("libidle_dgemm.so")));
   }
-  setenv("MKLROOT", root.path().c_str(), 1);
+  setenv("MKLROOT", (" " + std::string(root.path()) + ",\r").c_str(), 1);
   for (const std::string& path : {std::string(), root.path(), root / "lib", root / "lib/libmkl_rt.so.2"}) {
     EXPECT_THAT(find_library_files(Vendor::mkl, path).paths,
                 ElementsAre(EndsWith("gf_lp64.so.2"), EndsWith("sequential.so.2"), EndsWith("core.so.2")));

@@ -224,7 +224,7 @@ TEST(CacheFolder, FollowsTheXdgRules) {
     return cache.is_off() ? "off" : fs::path(cache.path_of("")).parent_path().string();
   };
   setenv("HOME", "/home/a", 1);
-  setenv("XDG_CACHE_HOME", "/fast", 1);
+  setenv("XDG_CACHE_HOME", " /fast,\r", 1);
   EXPECT_EQ(folder(), "/fast/shunt");
   setenv("XDG_CACHE_HOME", "relative", 1);
   EXPECT_EQ(folder(), "/home/a/.cache/shunt");
