@@ -11,7 +11,7 @@ FUZZED := $(wildcard tests/fuzz/*.cpp) \
   $(addprefix tools/,command/input.cpp bench/shape.cpp bench/shape_list.cpp bench/sparse/market.cpp \
     bench/sparse/matrix.cpp model/measurement.cpp schedule/runs_file.cpp compile/words.cpp compile/scan/unit.cpp \
     compile/scan/modules.cpp doctor/elf_file.cpp doctor/linkage.cpp doctor/program.cpp tune/clock.cpp \
-    bench/programs/workload.cpp \
+    bench/programs/workload.cpp plugin/pass/directives.cpp \
     $(addprefix report/,read.cpp merge.cpp balance.cpp csv.cpp diff.cpp sites/module_files.cpp sites/names.cpp \
       sites/symbols.cpp))
 FUZZ_CXX := clang++-19 -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all
@@ -21,12 +21,13 @@ $(FUZZ)/obj/%.o: %.cpp
 	@mkdir -p $(@D)
 	@echo "  FUZZ $<"
 	@$(FUZZ_CXX) $(filter -std=% -I% -D%,$(PLAIN_FLAGS)) -w -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS \
-	  -include tools/setup/precompiled.hpp -MMD -MP -c $< -o $@
+	  -isystem $(LLVM_INCLUDE) -include tools/setup/precompiled.hpp -MMD -MP -c $< -o $@
 -include $(FUZZED:%.cpp=$(FUZZ)/obj/%.d)
 
 # An archive's member may define again what was compiled here. The first definition counts.
 $(FUZZ)/fuzzer: $(FUZZED:%.cpp=$(FUZZ)/obj/%.o) $(TOOLS_ARCHIVE) $(CORE_ARCHIVES)
-	@$(FUZZ_CXX) -Wl,--allow-multiple-definition $(filter %.o,$^) $(TOOLS_ARCHIVE) $(CORE) $(FMT_LIBS) $(TOOLS_LIBS) -o $@
+	@$(FUZZ_CXX) -Wl,--allow-multiple-definition $(filter %.o,$^) $(TOOLS_ARCHIVE) $(CORE) $(FMT_LIBS) $(TOOLS_LIBS) \
+	  $(LLVM_INCLUDE)/../lib/libLLVMSupport.a $(LLVM_INCLUDE)/../lib/libLLVMDemangle.a -o $@
 
 test-fuzz:
 	@$(INSTALL_PACKAGES) build fuzz

@@ -15,6 +15,7 @@
 #include "tools/doctor/linkage.hpp"
 #include "tools/doctor/program.hpp"
 #include "tools/model/measurement.hpp"
+#include "tools/plugin/pass/directives.hpp"
 #include "tools/report/balance.hpp"
 #include "tools/report/csv.hpp"
 #include "tools/report/diff.hpp"
@@ -146,6 +147,13 @@ void fuzz_listing(std::string_view input) {
   require(std::set(problems.begin(), problems.end()).size() == problems.size(), "no problem is told twice");
 }
 
+void fuzz_directives(std::string_view input) {
+  const auto lines = std::ranges::count(input, '\n') + 1;
+  for (const auto& [line, reach] : plugin::find_directives(input).for_functions)
+    require(line >= 1 && line <= reach && reach <= lines + 1,
+            "a comment reaches down, and stays in the file");
+}
+
 void fuzz_elf(std::string_view input) {
   const std::string path = file_with(input);
   problem_with_library(path.c_str());
@@ -165,13 +173,13 @@ void fuzz_elf(std::string_view input) {
 }  // namespace
 
 Targets command_targets() {
-  return {{"report", fuzz_report},      {"shapes", fuzz_shapes},
-          {"matrix", fuzz_matrix},      {"measurements", fuzz_measurements},
-          {"runs", fuzz_runs},          {"commands", fuzz_commands},
-          {"words", fuzz_words},        {"fortran", fuzz_fortran},
-          {"symbol", fuzz_symbol},      {"script", fuzz_script},
-          {"listing", fuzz_listing},    {"elf", fuzz_elf},
-          {"workloads", fuzz_workloads}};
+  return {{"report", fuzz_report},       {"shapes", fuzz_shapes},
+          {"matrix", fuzz_matrix},       {"measurements", fuzz_measurements},
+          {"runs", fuzz_runs},           {"commands", fuzz_commands},
+          {"words", fuzz_words},         {"fortran", fuzz_fortran},
+          {"symbol", fuzz_symbol},       {"script", fuzz_script},
+          {"listing", fuzz_listing},     {"elf", fuzz_elf},
+          {"workloads", fuzz_workloads}, {"directives", fuzz_directives}};
 }
 
 }  // namespace shunt::fuzz

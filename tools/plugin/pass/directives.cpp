@@ -34,6 +34,7 @@ Directives find_directives(StringRef source) {
   if (!source.contains_insensitive("shunt")) return directives;
   SmallVector<StringRef> lines;
   source.split(lines, '\n');
+  const auto* next_gap = std::as_const(lines).begin();
   for (unsigned index = 0; index < lines.size(); ++index) {
     const size_t start = lines[index].rfind_insensitive("shunt:");
     if (start == StringRef::npos || !opens_comment(lines[index].take_front(start))) continue;
@@ -46,8 +47,10 @@ Directives find_directives(StringRef source) {
     // A comment at the end of a function's last line is not above the next function.
     const StringRef code = lines[index].take_front(start).trim(" \t/*!");
     const auto* last = &lines[index];
-    if (code.empty() || !separates(code))
-      last = std::find_if(last + 1, std::as_const(lines).end(), separates);
+    if (code.empty() || !separates(code)) {
+      if (next_gap <= last) next_gap = std::find_if(last + 1, std::as_const(lines).end(), separates);
+      last = next_gap;
+    }
     directives.for_functions.push_back({index + 1, static_cast<unsigned>(last - lines.begin()) + 1});
   }
   return directives;
