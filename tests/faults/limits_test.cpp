@@ -38,15 +38,26 @@ TEST_P(MemoryCap, LeavesTheProgramTheRoomThatItWantsLater) {
   const std::map<std::string, int64_t> base = bare_needs("everything", reference_host());
   int turn = 0;
   for (const int64_t hoard : {0, 100, 1000, 2000, 6000, 30000}) {
-    for (const char* policy : {"native", "openblas"}) {
+    for (const char* policy : {"auto", "native", "openblas"}) {
       const StoredFiles files;
-      const std::string resource = ++turn / 2 % 2 == 0 ? "as" : "data";
+      const std::string resource = ++turn % 2 == 0 ? "as" : "data";
       EXPECT_TRUE(
           succeeded(run_capped(resource, promised_cap(base.at(resource) + hoard * megabyte),
                                "everything hoard " + std::to_string(hoard) + " blas",
                                files.settings() | Environment{{"SHUNT_POLICY", policy}}, reference_host())))
           << resource << " " << hoard << " " << policy;
     }
+  }
+}
+
+// Shunt allocates on each calling thread, so glibc reserves a heap for it.
+TEST_P(MemoryCap, CostsEachCallingThreadAtMostAHeap) {
+  constexpr int threads = 4;
+  const std::string words = "lean-callers " + std::to_string(threads) + " hoard 1000";
+  for (const auto& [resource, bytes] : bare_needs(words, reference_host())) {
+    const int64_t heaps = resource == "as" ? threads * 64 * megabyte : 0;
+    EXPECT_TRUE(succeeded(run_capped(resource, promised_cap(bytes) + heaps, words, {}, reference_host())))
+        << resource;
   }
 }
 

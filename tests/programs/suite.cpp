@@ -72,7 +72,8 @@ double largest_error(const std::string& complaint) {
 
 void judge_loss(const Suite& suite, const Setup& setup, const Verdict& lost) {
   const auto excuse = std::ranges::find_if(suite.excuses, [&](const Excuse& each) {
-    return testing::Value(lost.test, testing::ContainsRegex(each.test)) &&
+    return (each.under_auto || setup.policy != "auto") &&
+           testing::Value(lost.test, testing::ContainsRegex(each.test)) &&
            lost.complaint.find(each.symptom) != std::string::npos &&
            (!each.most_error || largest_error(lost.complaint) <= each.most_error);
   });

@@ -33,6 +33,7 @@ struct Excuse {
   std::string symptom;               // text in its complaint
   std::optional<double> most_error;  // of those that its complaint gives, of which there must then be one
   std::string reason;
+  bool under_auto = false;  // as well as under `random`
 };
 
 // The command runs in an empty folder, exits with 0 if it gets to its end, and logs as Octave's `test` does.

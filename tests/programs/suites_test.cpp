@@ -82,15 +82,16 @@ TEST(LongSuites, OctaveDense) {
                           {"^lscov.m: .*y2 = ", "2 * ", 1e-14, last_bits},
                           // Its elements reach 3e6.
                           {"^lscov.m: test <49040>", "known bug", 1e-4, last_bits},
-                          {"^gsvd.cc-tst: test <", "known bug", 1e-13, last_bits},
+                          {"^gsvd.cc-tst: test <", "known bug", 1e-13, last_bits, true},
                           {"^gsvd.cc-tst: test <48807>",
                            "Dimensions don't match",
                            {},
-                           "the test before it failed, and did not set the matrices"},
+                           "the test before it failed, and did not set the matrices",
+                           true},
                           // Its product sums terms of 1e29 to a result of 1.
                           {"^eig.cc-tst: .*moler_100", "(isequal (A * V2, A * V2 * D2),", {}, same_bits},
                           {"^svd.cc-tst: .*gejsv", "(S1,S3,6 * eps)", 4e-15, last_bits},
-                          {"^subspace.m", ",pi / 2)", 1e-15, last_bits},
+                          {"^subspace.m", ",pi / 2)", 1e-15, last_bits, true},
                           {"^qr.cc-tst: test\n a = single", ",sqrt (eps))", 1e-6, last_bits}}});
 }
 

@@ -56,7 +56,7 @@ TEST_F(SparseMkl, ConvertsToEachFormatAndSeesEachChange) {
 
 // MKL itself keeps the old value there.
 TEST_F(SparseMkl, SeesAValueThatIsSetInAnOptimisedTranspose) {
-  for (const char* policy : {"auto", "static", "native/sell"})
+  for (const char* policy : {"auto", "static", "random", "native/sell"})
     EXPECT_EQ(record(Way::preloaded, command("changes csr T", under_policy(policy))).report.calls(), 18);
 }
 
