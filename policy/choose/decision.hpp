@@ -3,8 +3,8 @@
 
 #include "backends/plan.hpp"
 #include "policy/choose/account.hpp"
-#include "policy/model/shape_class.hpp"
-#include "policy/model/situation.hpp"
+#include "policy/shape/shape_class.hpp"
+#include "policy/shape/situation.hpp"
 
 namespace shunt {
 

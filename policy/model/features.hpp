@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "backends/machine/processor.hpp"
-#include "policy/model/shape_class.hpp"
-#include "policy/model/situation.hpp"
+#include "policy/shape/shape_class.hpp"
+#include "policy/shape/situation.hpp"
 
 namespace shunt {
 

@@ -1,6 +1,6 @@
 #include "policy/model/host_threads.hpp"
 
-#include "policy/model/shape_class.hpp"
+#include "policy/shape/shape_class.hpp"
 
 namespace shunt {
 namespace {

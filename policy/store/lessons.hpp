@@ -6,8 +6,8 @@
 #include <cstring>
 #include <vector>
 
-#include "policy/model/shape_class.hpp"
-#include "policy/model/situation.hpp"
+#include "policy/shape/shape_class.hpp"
+#include "policy/shape/situation.hpp"
 #include "policy/store/stored_file.hpp"
 
 namespace shunt {

@@ -7,7 +7,7 @@
 
 #include "backends/plan.hpp"
 #include "policy/choose/reason.hpp"
-#include "policy/model/situation.hpp"
+#include "policy/shape/situation.hpp"
 #include "shim/host/binding.hpp"
 
 namespace shunt {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "backends/shortcut.hpp"
-#include "policy/model/shape_class.hpp"
+#include "policy/shape/shape_class.hpp"
 #include "shim/arch/registers.hpp"
 #include "shim/dispatch/request.hpp"
 #include "shim/entry/arguments.hpp"

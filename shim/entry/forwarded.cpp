@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "backends/routine/stages.hpp"
-#include "policy/model/shape_class.hpp"
+#include "policy/shape/shape_class.hpp"
 #include "shim/dispatch/request.hpp"
 #include "shim/entry/arguments.hpp"
 #include "shim/entry/entries.hpp"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backends/machine/processor.hpp"
-#include "policy/model/situation.hpp"
+#include "policy/shape/situation.hpp"
 #include "tools/model/case.hpp"
 
 namespace shunt::tools {
