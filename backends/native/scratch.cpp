@@ -1,6 +1,8 @@
 #include "backends/native/scratch.hpp"
 
 #include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
 
 #include "backends/system/allowance.hpp"
 #include "backends/system/growing_list.hpp"
@@ -46,6 +48,21 @@ Scratch::Block* Scratch::take_block() {
   if (block == nullptr) return add_block();
   block->last_user.store(self, std::memory_order_relaxed);
   return block;
+}
+
+void Scratch::shed() {
+  const KeptErrno kept;
+  cpu_set_t cpus{};
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  int count = 0;
+  blocks.for_each([&](Block& /*each*/) { ++count; });
+  if (count <= 2 * CPU_COUNT(&cpus)) return;
+  blocks.for_each([](Block& each) {
+    if (each.last_user.load(std::memory_order_relaxed) != pthread_self() || !take(each)) return;
+    madvise(each.memory, most_bytes, MADV_DONTNEED);
+    each.last_user.store({}, std::memory_order_relaxed);
+    each.taken.store(false, std::memory_order_release);
+  });
 }
 
 std::byte* Scratch::block_memory() const { return block_->memory; }

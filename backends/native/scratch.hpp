@@ -37,6 +37,10 @@ class Scratch {
     return (block_ != nullptr ? most_bytes : least_bytes) / static_cast<int64_t>(sizeof(T));
   }
 
+  // For a thread that ends. If a crowd of threads has left more blocks than the cores need, the pages of its
+  // own go back to the system.
+  static void shed();
+
   struct Block;
 
  private:

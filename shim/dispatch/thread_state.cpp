@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "backends/machine/cpu.hpp"
+#include "backends/native/scratch.hpp"
 #include "shim/defer/region.hpp"
 #include "shim/dispatch/shelter.hpp"
 
@@ -52,6 +53,7 @@ void find_stack(ThreadState& thread) {
 
 void release(void* state) {
   free_regions(*static_cast<ThreadState*>(state));
+  native::Scratch::shed();
   this_thread = nullptr;
   static_cast<ThreadState*>(state)->innermost = nullptr;
   static_cast<ThreadState*>(state)->in_plan = false;

@@ -5,6 +5,7 @@
 
 #include <cfenv>
 #include <optional>
+#include <thread>
 
 #include "backends/native/scratch.hpp"
 #include "backends/routine/check.hpp"
@@ -193,6 +194,24 @@ TEST_P(NativeLimits, ThreadedPlansRepeatTheirBits) {
     ASSERT_EQ(plan.threads, 4);
     const Dense first = run_lapack(plan, call, a).a;
     for (int i = 0; i < 3; ++i) EXPECT_EQ((run_lapack(plan, call, a).a + Number(-1) * first).norm(), 0);
+  }
+}
+
+TEST(NativeScratch, GivesBackACrowdsPagesButForThoseInUse) {
+  using native::Scratch;
+  Scratch held(Scratch::most_bytes);
+  *held.data<char>() = 1;
+  std::vector<char*> left;
+  {
+    std::vector<std::optional<Scratch>> crowd(2 * std::thread::hardware_concurrency());
+    for (auto& scratch : crowd) *left.emplace_back(scratch.emplace(Scratch::most_bytes).data<char>()) = 1;
+  }
+  Scratch::shed();
+  EXPECT_EQ(*held.data<char>(), 1);
+  for (char* page : left) {
+    unsigned char is_resident = 1;
+    ASSERT_EQ(mincore(page, 1, &is_resident), 0);
+    EXPECT_EQ(is_resident & 1, 0);
   }
 }
 
