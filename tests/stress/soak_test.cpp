@@ -8,7 +8,7 @@ namespace shunt::test {
 namespace {
 
 struct Round {
-  int64_t seconds = 0, resident_kb = 0, allocated_kb = 0, files = 0;
+  int64_t seconds = 0, resident_kb = 0, buffers_kb = 0, allocated_kb = 0, files = 0;
 };
 
 class Soak : public EachPolicy {
@@ -25,7 +25,8 @@ class Soak : public EachPolicy {
     std::cout << run.report.calls({.nested = false}) << " calls\n";
     std::vector<Round> rounds;
     std::istringstream lines(run.out);
-    for (Round round; lines >> round.seconds >> round.resident_kb >> round.allocated_kb >> round.files;)
+    for (Round round; lines >> round.seconds >> round.resident_kb >> round.buffers_kb >> round.allocated_kb >>
+                      round.files;)
       rounds.push_back(round);
     return rounds;
   }
@@ -67,6 +68,12 @@ TEST_P(LongSoak, KeepsItsMemoryFlat) {
   }
   for (const auto field : {&Round::resident_kb, &Round::allocated_kb, &Round::files})
     EXPECT_LE(median_of_fifth(4, field), median_of_fifth(2, field) * 21 / 20);
+  // Buffers come only with a new record of calls at once. A leak beside them would grow in most rounds.
+  size_t growths = 0;
+  for (size_t i = rounds.size() / 2; i < rounds.size(); ++i)
+    growths += rounds[i].buffers_kb > rounds[i - 1].buffers_kb ? 1 : 0;
+  std::cout << "the buffers grew in " << growths << " of the last " << rounds.size() / 2 << " rounds\n";
+  EXPECT_LE(growths, rounds.size() / 10);
 }
 
 }  // namespace
