@@ -15,9 +15,10 @@ constexpr float shortest_learned_ns = 20;
 // Waking a host's threads costs the rest of the run more than this, so the pool starts at once in their
 // place.
 constexpr double worth_sparing_host_ns = 3e6;
-// About what ranking a class's plans takes. Of the 1,600 classes of a sparse factorisation, most never take
-// as long themselves.
-constexpr double ranking_ns = 12'000;
+// Ranking a class's plans takes 12 us, and a plan may save an eighth of such a call. Most of the 1,600
+// classes of a sparse factorisation never get this far, and a small problem that is solved twice gives the
+// same bits.
+constexpr double tiny_call_ns = 3000, worth_ranking_ns = 100'000;
 
 class TryLock {
  public:
@@ -40,9 +41,9 @@ LearningDecision::LearningDecision(const ShapeClass& shape, const Situation& sit
     : Decision(&host_plan), shape_(shape), situation_(situation), policy_(policy) {
   const Call call = shape.largest_call();
   const bool has_fast_host = situation.host == Vendor::openblas || situation.host == Vendor::mkl;
-  if (has_fast_host && nominal_ns(call) < ranking_ns / 4 &&
+  if (has_fast_host && nominal_ns(call) < tiny_call_ns &&
       (situation.host_threads == 1 || !may_wake_host(situation.host, call))) {
-    calls_before_ranking_ = static_cast<uint64_t>(ranking_ns / nominal_ns(call));
+    calls_before_ranking_ = static_cast<uint64_t>(worth_ranking_ns / nominal_ns(call));
     picks_.front().account.reason = Reason::waiting;
   } else {
     choose_by_model();

@@ -101,7 +101,7 @@ TEST(Chooser, LeavesTinyCallsWithAFastHostUntilTheyHavePaidForAChoice) {
   Decision& decision = *chooser_for("auto", "native").choose(call, {.host = Vendor::openblas}).decision;
   EXPECT_EQ(decision.begin(10, 10), &host_plan);
   EXPECT_EQ(decision.account(&host_plan).reason, Reason::waiting);
-  EXPECT_EQ(name_of(*decision.begin(1000, 1010)), "native/whole");
+  EXPECT_EQ(name_of(*decision.begin(10000, 10010)), "native/whole");
   EXPECT_EQ(backend_for(chooser_for("auto", "native"), call), "native");
 }
 
