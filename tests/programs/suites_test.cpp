@@ -61,6 +61,10 @@ TEST(LongSuites, ScipySparseLinalg) {
         {"::test_eigs_for_k_greater", "assert_equal(eigs(", 1e-14, same_bits},
         // It stops at a tolerance of 1e-6.
         {"::TestLSMR::testInitialization", "assert_allclose(x, x_ref)", 1e-5, same_bits},
+        {"::test_x0_equals_Mb.bicgstab",
+         "ACTUAL: -10",
+         {},
+         "the solver breaks down for one rounding in fifty, on bare BLIS too"},
         {"::test_maxiter_worsening",
          "assert_(error <= tol*best_error)",
          {},
@@ -108,7 +112,12 @@ using LongSuitesCalculix = testing::TestWithParam<const char*>;
 INSTANTIATE_TEST_SUITE_P(, LongSuitesCalculix, testing::Values("[ab]*", "[c-h]*", "[!a-h]*"));
 
 TEST_P(LongSuitesCalculix, Examples) {
-  expect_no_new_failure({{source("tests/programs/fixtures/calculix_suite.sh"), GetParam()}, {"dgemv"}});
+  expect_no_new_failure({{source("tests/programs/fixtures/calculix_suite.sh"), GetParam()},
+                         {"dgemv"},
+                         {{"^acou2$",
+                           "reference value: -9.999949e-02 value: 9.999949e-02",
+                           {},
+                           "it prints a factor whose sign is that of an eigenvector from ARPACK"}}});
 }
 
 }  // namespace

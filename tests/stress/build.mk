@@ -53,7 +53,7 @@ run-tsan-tests: $(SANITIZED_LIBRARIES) $(THREADING_BINARIES) $(call in_fixtures,
 	@$(RUN_TESTS) '$(THREADING_CASES)-$(UNTHREADED_CASES)' $(THREADING_BINARIES)
 
 # These make and drop what is meant to last as long as its process: GPU devices, kernels and learners.
-LEAKING_CASES := Gpu*:Residence*:Xsmm.*:Rewrites.*xsmm:Memory.*:Chooser.UnderAutoLearns*:SparsePlanner.*
+LEAKING_CASES := Gpu*:Residence*:Xsmm.*:XsmmStore.*:Rewrites.*xsmm:Memory.*:Chooser.UnderAutoLearns*:SparsePlanner.*
 # The sanitizer changes what these look at: memory, stacks, libraries, signal handlers and speed.
 UNSANITIZED_CASES := Long*:SparseProduct.*WorkingMemory*:*BoundedQueue*:Fronts.*:Engine.*:Preload.*:Backend.*:Spare.*
 UNSANITIZED_CASES += SuiteSparse.Shares*:SuiteSparse.Keeps*:SuiteSparse.Reports*
