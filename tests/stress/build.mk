@@ -63,6 +63,8 @@ UNSANITIZED_CASES += GpuCheck*:GpuModule.Exports*:Bundle*:Installed*:Sanitized*:
 UNSANITIZED_CASES += LoopReport.Shows*:Verifying.Names*:SparseApi.IsValidC*:Loading.WorksUnder*:Loading.*Tracer*
 # GCC 12's runtime can hang in the child of a fork. Children and jumps also leak on purpose.
 UNSANITIZED_CASES += *Fork*:Soak.*:Batch.*MayJump*
+# These fail without Shunt too: no address comes back, MKL leaks when it is misused, and the leak checker crashes.
+UNSANITIZED_CASES += SparseMkl.IsNotMisled*:SparseMkl.LeavesWhatIsOdd*:Threads.AProgramsOwnMkl*
 UNSANITIZED_CASES := $(subst $() ,:,$(UNSANITIZED_CASES))
 MEMORY_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests policy_tests shim_tests stress_tests)
 MEMORY_FIXTURES := $(filter-out %_tsan,$(filter $(FIXTURE_DIR)/%,$(FIXTURES)))
