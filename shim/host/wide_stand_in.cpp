@@ -1,5 +1,7 @@
 #include "shim/host/wide_stand_in.hpp"
 
+#include <atomic>
+
 #include "backends/library/private_space.hpp"
 #include "backends/machine/asked_threads.hpp"
 #include "backends/system/loader.hpp"
