@@ -236,6 +236,7 @@ bool would_run_alone(const Host& host) {
   Precautions* precautions = host.precautions;
   if (precautions == nullptr || precautions->get == nullptr) return false;
   if (!has_default_modes() || (precautions->kind == Kind::mkl_count && holds_loader_lock())) return true;
+  if (precautions->kind == Kind::openmp_levels && !is_only_caller(*precautions)) return true;
   return precautions->kind != Kind::shared_count && (has_lost_threads() || is_count_contested(*precautions));
 }
 

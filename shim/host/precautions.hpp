@@ -2,6 +2,7 @@
 // - its threads do not take the caller's rounding and flush-to-zero modes;
 // - GNU OpenMP hangs in the child of a fork;
 // - OpenBLAS over OpenMP cannot have its count of threads changed during a call;
+// - BLIS gives each caller a team, whose members spin for each other without yielding;
 // - an OpenBLAS without threads may have no locks either.
 // For the last, callers take turns. For the others it runs the call alone, on the caller's thread.
 #pragma once
