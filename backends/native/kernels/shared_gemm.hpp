@@ -45,7 +45,8 @@ void gemm_from_lanes(const SharedProduct<T>& shared, int own) {
   Scratch scratch(Scratch::most_bytes);
   const bool has_room = scratch.size<std::byte>() == Scratch::most_bytes;
   T* const packed_a = scratch.data<T>();
-  T* const packed_b = has_room ? packed_a + l2_block_bytes() / sizeof(T) : nullptr;
+  const int64_t room_for_a = l2_block_bytes() / sizeof(T);
+  T* const packed_b = has_room ? packed_a + room_for_a : nullptr;
   std::pair<const T*, int64_t> packed{};  // the block of A, and its rows
   for (int turn = 0; turn < shared.parts; ++turn) {
     const int index = (own + turn) % shared.parts;

@@ -2,6 +2,7 @@
 #include <cfenv>
 
 #include "backends/native/calls.hpp"
+#include "backends/routine/scalars.hpp"
 #include "tests/backends/native/each_unit.hpp"
 
 namespace shunt::test {
@@ -103,7 +104,7 @@ TEST_P(NativeZeros, StillTurnAnInfinityIntoNan) {
       std::feclearexcept(FE_ALL_EXCEPT);
       ASSERT_TRUE(run_sparse(square.call));
       EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0);
-      square.set(1 - unit_operand, position, is_complex(precision()) ? Number(1, -INFINITY) : -INFINITY);
+      square.set(1 - unit_operand, position, is_complex(precision()) ? Number(1, -HUGE_VAL) : -HUGE_VAL);
       EXPECT_FALSE(run_sparse(square.call));
       ASSERT_TRUE(run_plan(plans_for(*backend, square.call, {1}).at(0), square.call));
       EXPECT_GE(square.nans(), Square::order - 1);
