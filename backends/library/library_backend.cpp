@@ -40,6 +40,14 @@ double kernel_quality_of(const SymbolLookup& find) {
                                                                                                      : 1;
 }
 
+// MKL opens these parts in the middle of the first call that needs them, and exits if it cannot.
+void open_rest_of_mkl(const SymbolLookup& find) {
+  constexpr const char* in_thread_layer = "mkl_serv_check_ptr_and_warn";
+  const auto bind = reinterpret_cast<void* (*)(const char*)>(find("mkl_serv_load_thread_fun"));
+  if (bind != nullptr && find(in_thread_layer) != nullptr) bind(in_thread_layer);
+  if (void* open_lapack = find("mkl_serv_load_lapack_dll")) reinterpret_cast<void (*)()>(open_lapack)();
+}
+
 // The most that a library allocates for one caller. OpenBLAS has a buffer of 128 MB, and BLIS and MKL pack
 // blocks of up to 16 MB, which take twice that from the reserve.
 size_t thread_bytes_of(Vendor vendor) {
@@ -146,12 +154,16 @@ class LibraryBackend final : public SerialBackend {
       functions_[routine.index] = function;
     }
     kernel_quality_ = kernel_quality_of(find);
-    version_ = version_of(find);
     // OpenBLAS built without threads has no locks either, and gives concurrent callers wrong results.
     const auto threading = reinterpret_cast<int (*)()>(find("openblas_get_parallel"));
     reentrant_ = threading == nullptr || threading() != 0;
     bool is_right = false;
-    if (!survives([&] { is_right = multiplies_correctly(); })) return paths_.front() + gives_up;
+    const auto first_calls = [&] {
+      open_rest_of_mkl(find);
+      is_right = multiplies_correctly();
+      version_ = version_of(find);
+    };
+    if (!survives(first_calls)) return paths_.front() + gives_up;
     return is_right ? "" : paths_.front() + " gives a wrong result for a small dgemm";
   }
 

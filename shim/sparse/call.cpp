@@ -1,5 +1,6 @@
 #include "shim/sparse/call.hpp"
 
+#include "backends/system/kept_errno.hpp"
 #include "backends/system/log.hpp"
 #include "shim/defer/region.hpp"
 #include "shim/dispatch/fork_gate.hpp"
@@ -9,6 +10,7 @@ namespace shunt {
 
 Returned enter_sparse(SparseCall& call, const void* site, const SparseSymbol* symbol,
                       Callback<Returned(const SparseCall&)> serve) {
+  const KeptErrno kept;
   const auto bind_and_serve = [&] {
     call.host = symbol != nullptr ? bind_sparse(site, *symbol) : no_sparse_host(site);
     Returned returned{};

@@ -34,7 +34,7 @@ struct SparseCall {
 };
 
 // Completes the thread's deferred calls, holds off forks, finds the host of `symbol` if there is one, and
-// then lets `serve` have the call.
+// then lets `serve` have the call. It keeps errno.
 Returned enter_sparse(SparseCall& call, const void* site, const SparseSymbol* symbol,
                       Callback<Returned(const SparseCall&)> serve);
 

@@ -27,13 +27,13 @@ std::vector<int64_t> requests_of(const Attempt& attempt, bool only_new) {
 
 constexpr size_t every_request = SIZE_MAX;
 
-// `most_runs` is for each kind of fault. If it is a limit, they go to requests with different callers.
+// `most_runs` is for each kind of fault. They go to requests with different callers, unless there is no limit
+// and FAULT_STRIDE asks for every nth of all.
 void sweep_faults(size_t most_runs, const Attempt& attempt) {
-  const std::vector<int64_t> requests = requests_of(attempt, most_runs != every_request);
-  const char* setting = std::getenv("FAULT_STRIDE");
-  const size_t stride = most_runs != every_request ? requests.size() / most_runs + 1
-                        : setting != nullptr       ? std::max(std::stoul(setting), 1UL)
-                                                   : 1;
+  const char* setting = most_runs == every_request ? std::getenv("FAULT_STRIDE") : nullptr;
+  const std::vector<int64_t> requests = requests_of(attempt, setting == nullptr);
+  const size_t stride =
+      setting != nullptr ? std::max(std::stoul(setting), 1UL) : requests.size() / most_runs + 1;
   // Each case and kind starts elsewhere.
   size_t offset = std::hash<std::string>()(testing::UnitTest::GetInstance()->current_test_info()->name());
   int faults = 0, failures = 0;
@@ -87,6 +87,20 @@ TEST_P(Exhaustion, InsideALibraryIsMetFromTheReserve) {
     return read_report(files.report).calls({.routine = "dgemm", .backend = policy()});
   };
   EXPECT_EQ(library_calls("blas start-faults blas stop-faults"), 2 * library_calls("blas"));
+}
+
+// The loader's allocations do not come from the reserve, so none may wait for the middle of a call.
+TEST(PrivateMkl, OpensAllItsPartsAtOnce) {
+  if (mkl_root().empty()) GTEST_SKIP() << "MKLROOT names no MKL";
+  const auto openings = [](const char* words) {
+    const Outcome outcome = run_every_call(
+        Way::preloaded, words, {{"SHUNT_POLICY", "mkl"}, {"MKLROOT", mkl_root()}, {"LD_DEBUG", "files"}});
+    return std::ranges::count_if(lines_of(outcome.err), [](const std::string& line) {
+      return line.find("file=") != std::string::npos && line.find("/libmkl_") != std::string::npos;
+    });
+  };
+  EXPECT_GT(openings("one"), 0);
+  EXPECT_EQ(openings("everything"), openings("one"));
 }
 
 class FaultsWhileStoring : public EachWay {
