@@ -1,4 +1,4 @@
-#include "backends/native/native_backend.hpp"
+#include "backends/native_backend.hpp"
 
 #include "backends/native/calls.hpp"
 #include "backends/native/spectral/offers.hpp"

@@ -1,4 +1,4 @@
-// Shunt's own kernels, for the shapes that the libraries neglect.
+// Shunt's own kernels, dense and sparse, as one backend.
 #pragma once
 
 #include <memory>

@@ -5,7 +5,7 @@
 
 #include "backends/gpu/gpu_backend.hpp"
 #include "backends/library/library_backend.hpp"
-#include "backends/native/native_backend.hpp"
+#include "backends/native_backend.hpp"
 #include "backends/xsmm/xsmm_backend.hpp"
 
 namespace shunt {

@@ -1,14 +1,10 @@
 #include <sys/stat.h>
 
-#include <cstdlib>
-#include <memory>
-
 #include "backends/library/vendor.hpp"
+#include "backends/system/folder_variable.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/private_files.hpp"
 #include "backends/system/real_path.hpp"
-#include "backends/system/setting_value.hpp"
-#include "backends/system/text.hpp"
 
 namespace shunt {
 namespace {
@@ -31,17 +27,13 @@ std::vector<std::string> members(Vendor vendor) {
   }
 }
 
-// Only absolute folders: nothing is loaded from the working folder unless it is named.
 std::vector<std::string> usual_folders(Vendor vendor) {
   std::vector<std::string> folders;
   const auto add_system = [&](std::initializer_list<const char*> names) {
     for (const char* name : names) folders.push_back(std::string(system_folder) + name);
   };
   const auto add_variable = [&](const char* variable, const char* below) {
-    const char* value = secure_getenv(variable);
-    for (const std::string_view folder : split_items(setting_value(value != nullptr ? value : ""), ':')) {
-      if (folder.front() == '/') folders.push_back(std::string(folder) + below);
-    }
+    for (const std::string& folder : folders_in(variable)) folders.push_back(folder + below);
   };
   switch (vendor) {
     case Vendor::openblas: add_system({"/openblas-pthread", "/openblas-openmp", "/openblas-serial"}); break;

@@ -1,7 +1,6 @@
 #include "backends/native/scratch.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 #include <sys/mman.h>
 
 #include "backends/system/allowance.hpp"
@@ -21,6 +20,7 @@ struct alignas(64) Scratch::Block {
 namespace {
 
 constinit GrowingList<Scratch::Block> blocks;
+constinit std::atomic<int> block_count{0};
 
 bool take(Scratch::Block& block) {
   return !block.taken.load(std::memory_order_relaxed) &&
@@ -32,7 +32,8 @@ Scratch::Block* add_block() {
   if (memory == nullptr) return nullptr;
   const KeptErrno kept;
   Scratch::Block* block = blocks.add(memory);
-  if (block == nullptr) unmap_claimed(memory, Scratch::most_bytes);
+  if (block == nullptr) return unmap_claimed(memory, Scratch::most_bytes), nullptr;
+  ++block_count;
   return block;
 }
 
@@ -50,13 +51,9 @@ Scratch::Block* Scratch::take_block() {
   return block;
 }
 
-void Scratch::shed() {
+void Scratch::shed(int cores) {
+  if (block_count <= 2 * cores) return;
   const KeptErrno kept;
-  cpu_set_t cpus{};
-  sched_getaffinity(0, sizeof cpus, &cpus);
-  int count = 0;
-  blocks.for_each([&](Block& /*each*/) { ++count; });
-  if (count <= 2 * CPU_COUNT(&cpus)) return;
   blocks.for_each([](Block& each) {
     if (each.last_user.load(std::memory_order_relaxed) != pthread_self() || !take(each)) return;
     madvise(each.memory, most_bytes, MADV_DONTNEED);

@@ -39,7 +39,7 @@ class Scratch {
 
   // For a thread that ends. If a crowd of threads has left more blocks than the cores need, the pages of its
   // own go back to the system.
-  static void shed();
+  static void shed(int cores);
 
   struct Block;
 

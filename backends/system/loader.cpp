@@ -209,10 +209,7 @@ size_t thread_local_bytes(const link_map* object) {
 
 // One thread at a time, or one could protect the page again before another has written to it.
 void cancel_destructors(link_map* object) {
-  // ThreadSanitizer does not see the loader's lock, but does see the order that this gives.
-  static constinit std::atomic<int> turns{0};
   while_objects_stand_still([&] {
-    ++turns;
     for (ElfW(Dyn)* entry = object->l_ld; entry->d_tag != DT_NULL; ++entry) {
       if (entry->d_tag != DT_FINI_ARRAYSZ || entry->d_un.d_val == 0) continue;
       const auto address = reinterpret_cast<uintptr_t>(&entry->d_un);
@@ -222,7 +219,6 @@ void cancel_destructors(link_map* object) {
       entry->d_un.d_val = 0;
       if (is_read_only_after_relocation(object, address)) mprotect(page, page_bytes, PROT_READ);
     }
-    ++turns;
   });
 }
 

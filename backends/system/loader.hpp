@@ -3,6 +3,7 @@
 
 #include <link.h>
 
+#include <atomic>
 #include <cstddef>
 
 namespace shunt {
@@ -35,10 +36,18 @@ const char* problem_with_name(const char* name);
 // Returns the group's handle, or null with the cause in dlerror.
 void* open_group(Lmid_t space, const char* const* paths, size_t count);
 
+// ThreadSanitizer does not see the loader's lock, but does see the order that this gives.
+inline constinit std::atomic<unsigned> loader_turns{0};
+
 // No object is added or removed during `work`, and other threads that come here wait. It must not open one.
 template <class Work>
 void while_objects_stand_still(Work work) {
-  dl_iterate_phdr([](dl_phdr_info*, size_t, void* data) { return (*static_cast<Work*>(data))(), 1; }, &work);
+  const auto visit = [](dl_phdr_info*, size_t, void* data) {
+    ++loader_turns;
+    (*static_cast<Work*>(data))();
+    return ++loader_turns, 1;
+  };
+  dl_iterate_phdr(visit, &work);
 }
 
 // What an object's thread-local variables take on each thread.

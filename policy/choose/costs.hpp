@@ -1,6 +1,8 @@
 // What counts beside a plan's time, alike for dense and sparse calls.
 #pragma once
 
+#include "backends/plan.hpp"
+
 namespace shunt {
 
 // Under this, no duel fits into a class's share for trials.
@@ -26,5 +28,8 @@ constexpr double host_weight(int threads, int allowed_threads, bool saves_cpu) {
   if (saves_cpu) return threads * idle_host_weight;
   return threads > allowed_threads ? overstep_weight : threaded_host_weight;
 }
+
+// Only a host's threads add to its weight.
+inline bool is_threaded_host(const Plan& plan, double weight) { return plan == host_plan && weight > 1; }
 
 }  // namespace shunt

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backends/backend.hpp"
+#include "policy/choose/costs.hpp"
 
 namespace shunt {
 namespace {
@@ -186,7 +187,7 @@ void Learner::consider_duel(double call_ns) {
 }
 
 double Learner::aftermath_ns(const Arm& arm) {
-  return arm.plan == &host_plan && arm.weight > 1 ? host_aftermath_ns : 0;
+  return is_threaded_host(*arm.plan, arm.weight) ? host_aftermath_ns : 0;
 }
 
 bool Learner::affords(double loss_ns) const {

@@ -18,7 +18,7 @@ struct Candidate {
   const Plan* plan;
   double expected_ns;
   double margin = 1;  // the most by which that is likely to be out, beside the incumbent's
-  double weight = 1;  // what a nanosecond of it counts for. That of a host is over 1 if it uses threads.
+  double weight = 1;  // what a nanosecond of it counts for
   bool is_measured = false;
   double rest_ns = 0;  // the class's total time before which it is not tried
 };

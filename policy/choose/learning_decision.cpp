@@ -15,9 +15,8 @@ constexpr float shortest_learned_ns = 20;
 // Waking a host's threads costs the rest of the run more than this, so the pool starts at once in their
 // place.
 constexpr double worth_sparing_host_ns = 3e6;
-// Ranking a class's plans takes 12 us, and a plan may save an eighth of such a call. Most of the 1,600
-// classes of a sparse factorisation never get this far, and a small problem that is solved twice gives the
-// same bits.
+// Ranking a class's plans takes 12 us, which a plan repays here if it saves an eighth of each call. Most of
+// the 1,600 classes of a sparse factorisation never get this far.
 constexpr double tiny_call_ns = 3000, worth_ranking_ns = 100'000;
 
 class TryLock {
@@ -65,7 +64,7 @@ void LearningDecision::choose_by_model() {
   const Ranked* hoped = std::ranges::max_element(ranked.data(), &usable, {}, [&](const Ranked& entry) {
     return gain_ns(entry) / (entry.plan.backend->load_cost_ns() + 1);
   });
-  if (hoped != &usable && usable.plan == host_plan && usable.weight > 1 &&
+  if (hoped != &usable && is_threaded_host(usable.plan, usable.weight) &&
       hoped->plan.backend->load_cost_ns() <= worth_sparing_host_ns &&
       hoped->plan.backend->load_if_earned(worth_sparing_host_ns))
     return choose_by_model();

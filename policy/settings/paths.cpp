@@ -4,7 +4,8 @@
 
 #include <cstdlib>
 #include <memory>
-#include "backends/system/setting_value.hpp"
+
+#include "backends/system/folder_variable.hpp"
 
 namespace shunt {
 namespace {
@@ -21,12 +22,6 @@ std::string take_base(std::string_view& path) {
 }
 
 }  // namespace
-
-std::string folder_in(const char* variable) {
-  const char* value = secure_getenv(variable);
-  const std::string_view folder = setting_value(value != nullptr ? value : "");
-  return std::string(folder.starts_with('/') ? folder : "");
-}
 
 std::string absolute_path(std::string_view typed) {
   std::string base = take_base(typed);

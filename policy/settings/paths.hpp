@@ -6,10 +6,6 @@
 
 namespace shunt {
 
-// The folder that a variable such as HOME names. Empty if it is relative, as the XDG specification has it,
-// and in a setuid program.
-std::string folder_in(const char* variable);
-
 // With the home folder for a leading `~`, which a shell leaves alone inside a word. A relative path starts
 // from the present working folder, since the program may change that later.
 std::string absolute_path(std::string_view typed);

@@ -10,6 +10,7 @@
 #include <ranges>
 
 #include "backends/machine/processor.hpp"
+#include "backends/system/folder_variable.hpp"
 #include "backends/system/hash.hpp"
 #include "policy/settings/paths.hpp"
 #include "policy/store/output.hpp"

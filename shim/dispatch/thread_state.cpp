@@ -10,6 +10,7 @@
 #include "backends/native/scratch.hpp"
 #include "shim/defer/region.hpp"
 #include "shim/dispatch/shelter.hpp"
+#include "shim/engine/runtime.hpp"
 
 namespace shunt {
 namespace {
@@ -53,7 +54,7 @@ void find_stack(ThreadState& thread) {
 
 void release(void* state) {
   free_regions(*static_cast<ThreadState*>(state));
-  native::Scratch::shed();
+  native::Scratch::shed(runtime->cores());
   this_thread = nullptr;
   static_cast<ThreadState*>(state)->innermost = nullptr;
   static_cast<ThreadState*>(state)->in_plan = false;

@@ -30,6 +30,7 @@ class Runtime {
   // Calls that wait in a queue cannot be checked against the host.
   bool may_queue(const Routine& routine) const { return mode_of(routine) != Mode::host && !verifies(); }
 
+  int cores() const { return cores_; }
   double verified_share() const { return settings_.verified_share; }
   bool verifies() const { return verifies_; }
   bool saves_cpu() const { return settings_.objective == Objective::cpu; }

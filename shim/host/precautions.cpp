@@ -36,6 +36,8 @@ struct Precautions {
 
   Precautions(Kind kind, void* set, int (*get)()) : kind(kind), set(set), get(get) {}
 
+  // The count that keeps a call on its own thread.
+  int alone() const { return kind == Kind::openmp_levels ? 0 : 1; }
   void set_count(int count) const { reinterpret_cast<void (*)(int)>(set)(count); }
 
   const Kind kind;
@@ -181,8 +183,10 @@ Precautions* precautions_for(const Host& host, const SymbolLookup& find) {
     const bool has_locks = configuration != nullptr && std::strstr(configuration(), "USE_LOCKING") != nullptr;
     return has_locks ? nullptr : library_of(Kind::turns, find("openblas_get_parallel"), nullptr);
   }
-  if (host.vendor == Vendor::blis && (!host.is_serial || host.get_threads != nullptr) &&
-      find("__kmpc_fork_call") == nullptr) {
+  // Intel's and LLVM's runtimes hand the modes on, and start afresh after a fork.
+  const char* theirs = "__kmpc_fork_call";
+  const bool has_their_runtime = find(theirs) != nullptr;
+  if (host.vendor == Vendor::blis && (!host.is_serial || host.get_threads != nullptr) && !has_their_runtime) {
     return library_of(Kind::openmp_levels, find("omp_set_max_active_levels"),
                       reinterpret_cast<int (*)()>(find("omp_get_max_active_levels")));
   }
@@ -194,9 +198,7 @@ Precautions* precautions_for(const Host& host, const SymbolLookup& find) {
     return library_of(Kind::shared_count, older != nullptr ? older : find("openblas_set_num_threads"),
                       host.get_threads);
   }
-  // Intel's and LLVM's runtimes hand the modes on, and start afresh after a fork.
-  const char* theirs = "__kmpc_fork_call";
-  if (find(theirs) != nullptr) return nullptr;
+  if (has_their_runtime) return nullptr;
   if (host.vendor == Vendor::openblas) {
     Precautions* library = library_of(Kind::openmp_count, find("omp_set_num_threads"), host.get_threads);
     if (library != nullptr)
@@ -264,7 +266,7 @@ void take_precautions(const Host& host, const Symbol& symbol, Errand work) {
   switch (kind) {
     case Kind::turns: begin_turn(precautions); break;
     case Kind::shared_count: lend_shared_count(precautions); break;
-    default: own_count = exchange_own_count(precautions, kind == Kind::openmp_levels ? 0 : 1);
+    default: own_count = exchange_own_count(precautions, precautions.alone());
   }
   innermost_taken = &taken;
   with_cleanup(work, [&] {

@@ -1,6 +1,7 @@
 // Resource limits, and descriptors that are closed or broken.
 #include <thread>
 
+#include "backends/system/allowance.hpp"
 #include "tests/faults/hardship.hpp"
 
 namespace shunt::test {
@@ -55,7 +56,7 @@ TEST_P(MemoryCap, CostsEachCallingThreadAtMostAHeap) {
   constexpr int threads = 4;
   const std::string words = "lean-callers " + std::to_string(threads) + " hoard 1000";
   for (const auto& [resource, bytes] : bare_needs(words, reference_host())) {
-    const int64_t heaps = resource == "as" ? threads * 64 * megabyte : 0;
+    const int64_t heaps = resource == "as" ? threads * int64_t{thread_heap_bytes} : 0;
     EXPECT_TRUE(succeeded(run_capped(resource, promised_cap(bytes) + heaps, words, {}, reference_host())))
         << resource;
   }

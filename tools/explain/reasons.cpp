@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "policy/choose/auto_policy.hpp"
+#include "policy/choose/costs.hpp"
 #include "policy/choose/fixed_policy.hpp"
 #include "policy/choose/shortlist.hpp"
 
@@ -17,7 +18,7 @@ std::string lead_of(const Ranking& ranking, size_t chosen, bool saves_cpu) {
       "by {}, the next, {}, takes {:.0f}% more {}", winner.is_measured ? "stored times" : "the model",
       next.name, (next.cost_ns() / winner.cost_ns() - 1) * 100, saves_cpu ? "CPU time" : "time");
   const bool host_is_charged = std::ranges::any_of(ranking, [&](const Ranked& each) {
-    return each.plan == host_plan && each.weight > 1 &&
+    return is_threaded_host(each.plan, each.weight) &&
            (&each == &next || each.expected_ns < winner.expected_ns);
   });
   if (host_is_charged && !saves_cpu)

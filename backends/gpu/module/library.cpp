@@ -4,12 +4,11 @@
 #include <link.h>
 #include <sys/stat.h>
 
-#include <cstdlib>
 #include <vector>
 
 #include "backends/gpu/trouble.hpp"
+#include "backends/system/folder_variable.hpp"
 #include "backends/system/library_search.hpp"
-#include "backends/system/setting_value.hpp"
 
 namespace shunt::gpu {
 namespace {
@@ -29,13 +28,10 @@ std::string file_in(const std::string& place, const std::string& file) {
   return {};
 }
 
-// Only absolute folders: nothing is loaded from the working folder unless it is named.
 std::vector<std::string> usual_toolkits() {
   std::vector<std::string> roots;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    const char* value = secure_getenv(variable);
-    const std::string_view root = setting_value(value != nullptr ? value : "");
-    if (root.starts_with('/')) roots.emplace_back(root);
+    if (const std::string root = folder_in(variable); !root.empty()) roots.push_back(root);
   }
   roots.insert(roots.end(), {SHUNT_CUDA_HOME, "/usr/local/cuda"});
   return roots;

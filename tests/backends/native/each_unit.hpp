@@ -4,7 +4,7 @@
 #include <random>
 
 #include "backends/native/kernels.hpp"
-#include "backends/native/native_backend.hpp"
+#include "backends/native_backend.hpp"
 #include "backends/routine/table.hpp"
 #include "tests/backends/oracle/each_library.hpp"
 #include "tests/backends/oracle/problem.hpp"

@@ -203,10 +203,12 @@ TEST(NativeScratch, GivesBackACrowdsPagesButForThoseInUse) {
   *held.data<char>() = 1;
   std::vector<char*> left;
   {
-    std::vector<std::optional<Scratch>> crowd(2 * std::thread::hardware_concurrency());
+    std::vector<std::optional<Scratch>> crowd(4);
     for (auto& scratch : crowd) *left.emplace_back(scratch.emplace(Scratch::most_bytes).data<char>()) = 1;
   }
-  Scratch::shed();
+  Scratch::shed(1000);
+  EXPECT_EQ(*left.front(), 1);
+  Scratch::shed(2);
   EXPECT_EQ(*held.data<char>(), 1);
   for (char* page : left) {
     unsigned char is_resident = 1;

@@ -1,6 +1,6 @@
 #include "tools/bench/sparse/worker/formats.hpp"
 
-#include "backends/native/native_backend.hpp"
+#include "backends/native_backend.hpp"
 #include "backends/routine/scalars.hpp"
 #include "backends/sparse/in_place.hpp"
 #include "backends/sparse/own_formats.hpp"
