@@ -96,7 +96,7 @@ TEST(PrivateMkl, OpensAllItsPartsAtOnce) {
     const Outcome outcome = run_every_call(
         Way::preloaded, words, {{"SHUNT_POLICY", "mkl"}, {"MKLROOT", mkl_root()}, {"LD_DEBUG", "files"}});
     return std::ranges::count_if(lines_of(outcome.err), [](const std::string& line) {
-      return line.find("file=") != std::string::npos && line.find("/libmkl_") != std::string::npos;
+      return std::regex_search(line, std::regex("opening file=.*libmkl_"));
     });
   };
   EXPECT_GT(openings("one"), 0);
