@@ -1,8 +1,8 @@
 #include "backends/native_backend.hpp"
 
 #include "backends/native/calls.hpp"
-#include "backends/native/spectral/offers.hpp"
 #include "backends/native/speed.hpp"
+#include "backends/native/stages/offers.hpp"
 #include "backends/sparse/own_formats.hpp"
 
 namespace shunt::native {
@@ -94,7 +94,7 @@ class NativeBackend final : public PooledKernels, public sparse::OwnFormats {
 
   void offer(const Call& call, int threads, std::vector<Offer>& offers) override {
     if (call.operation().freedom == Freedom::settled)
-      return offer_spectral(*this, graphs_, call, threads, offers);
+      return offer_stages(*this, graphs_, call, threads, offers);
     Plan whole{this, "whole", 1, run_for(*call.routine)};
     if (whole.run == nullptr || is_empty(call)) return;
     if (call.is(op::pptrf) && 2 * bytes_of(call) > most_unpacked_bytes) return;

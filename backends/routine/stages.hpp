@@ -1,4 +1,4 @@
-// The stages of LAPACK's eigenvalue and SVD drivers that have plans. Their arguments fit no `Call`, so they
+// The stages of LAPACK's drivers that have plans. Their arguments fit no `Call`, so they
 // are forwarded routines (shim/symbols/forwarded.txt), and a plan gets the sizes and the program's own words.
 #pragma once
 
@@ -13,8 +13,8 @@ struct StageArguments : LapackArguments {
 
 namespace op {
 
-// The work is `weight` m n times k, or times the shorter side where there is no k.
-template <int weight>
+// The work is `weight` m n times k, or where there is no k, times the shorter side if it `is_cubic`.
+template <int weight, bool is_cubic = true>
 constexpr Operation stage(Names names) {
   return {.names = names,
           .level = Level::lapack,
@@ -29,7 +29,10 @@ constexpr Operation stage(Names names) {
               },
           .multiply_adds =
               [](const Call& call) {
-                return weight * product(call.m, call.n, call.k > 0 ? call.k : std::min(call.m, call.n));
+                return weight * product(call.m, call.n,
+                                        call.k > 0 ? call.k
+                                        : is_cubic ? std::min(call.m, call.n)
+                                                   : 1);
               },
           .freedom = Freedom::settled};
 }
@@ -55,13 +58,24 @@ inline constexpr Operation hseqr = stage<10>({"shseqr", "dhseqr", "chseqr", "zhs
 inline constexpr Operation stein = stage<1>({"sstein", "dstein", "cstein", "zstein"});
 inline constexpr Operation gghrd = stage<6>({"sgghrd", "dgghrd"});
 inline constexpr Operation hgeqz = stage<20>({"shgeqz", "dhgeqz"});
+inline constexpr Operation trsyl = stage<2>({"strsyl", "dtrsyl", "ctrsyl", "ztrsyl"});
+inline constexpr Operation sytrf = stage<1>({"ssytrf", "dsytrf", "csytrf", "zsytrf"});
+inline constexpr Operation hetrf = stage<1>({nullptr, nullptr, "chetrf", "zhetrf"});
+inline constexpr Operation sytrs = stage<2>({"ssytrs", "dsytrs", "csytrs", "zsytrs"});
+inline constexpr Operation hetrs = stage<2>({nullptr, nullptr, "chetrs", "zhetrs"});
+inline constexpr Operation pstrf = stage<1>({"spstrf", "dpstrf", "cpstrf", "zpstrf"});
+inline constexpr Operation lauum = stage<1>({"slauum", "dlauum", "clauum", "zlauum"});
+inline constexpr Operation gecon = stage<20, false>({"sgecon", "dgecon", "cgecon", "zgecon"});
+inline constexpr Operation pocon = stage<20, false>({"spocon", "dpocon", "cpocon", "zpocon"});
+inline constexpr Operation trcon = stage<10, false>({"strcon", "dtrcon", "ctrcon", "ztrcon"});
 
 }  // namespace op
 
 inline constexpr std::array stage_operations{
-    &op::sytrd, &op::gebrd, &op::gehrd, &op::sygst, &op::ormqr, &op::ormql, &op::ormlq,
-    &op::orgqr, &op::orgql, &op::orglq, &op::steqr, &op::sterf, &op::stedc, &op::stemr,
-    &op::stebz, &op::bdsqr, &op::bdsdc, &op::hseqr, &op::stein, &op::gghrd, &op::hgeqz};
+    &op::sytrd, &op::gebrd, &op::gehrd, &op::sygst, &op::ormqr, &op::ormql, &op::ormlq, &op::orgqr,
+    &op::orgql, &op::orglq, &op::steqr, &op::sterf, &op::stedc, &op::stemr, &op::stebz, &op::bdsqr,
+    &op::bdsdc, &op::hseqr, &op::stein, &op::gghrd, &op::hgeqz, &op::trsyl, &op::sytrf, &op::hetrf,
+    &op::sytrs, &op::hetrs, &op::pstrf, &op::lauum, &op::gecon, &op::pocon, &op::trcon};
 
 // Their indices follow those of `routines`.
 inline constexpr auto stages = routines_of<count_routines(stage_operations)>(stage_operations, routine_count);

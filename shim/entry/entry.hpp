@@ -85,7 +85,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
 
   // Stands for a function of `Type<I>...`. It names only the registers, since GCC would copy the arguments on
   // the stack out and back. Its way out is a tail call, so the next function finds all as the program left
-  // it. It reads no argument but a length, unless `search` has served this site.
+  // it. It reads no argument but its sizes, unless `search` has served this site.
   template <auto otherwise = search_from_caller>
   static void enter(Word<W>... registers, double x, double y) {
     const Words words{{registers...}, static_cast<void* const*>(__builtin_dwarf_cfa())};
@@ -116,7 +116,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
       if (slot != nullptr) [[likely]] {
         slot->count();
         if (plannable || (has_length && seen.call.n > 0))
-          allow_repeats(*thread, *slot, frame, naming, seen.call.n, plannable, values...);
+          allow_repeats(*thread, *slot, frame, naming, seen.call, plannable, values...);
         if (slot->plan == &host_plan) return forward(slot->host_function, values...);
       }
     }
@@ -126,37 +126,58 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
   }
 
  private:
-  // Loops over a triangle never repeat a length. So level 1 repeats within the range that shares the slot,
-  // which follows its other integers, and a site keeps a slot for each short length.
+  // Loops over a triangle never repeat a size. So levels 1 and 2 repeat within the ranges that share the
+  // slot, and a site keeps a slot for each short size. A range starts at the size's own place in the
+  // `Repeat`.
+  static constexpr size_t first_span = 8;
+  static constexpr bool has_ranges =
+      Form::operation.level <= Level::blas2 && Form::discrete_before(Form::count) <= first_span;
   static constexpr bool has_length = Form::operation.level == Level::blas1 && Form::role(0) == Arg::n;
-  static constexpr size_t least_length = 8, further_lengths = 9;
 
-  [[gnu::always_inline]] static uint32_t variant_for(uint32_t length) {
-    return has_length ? std::min<uint32_t>(length, 48) : 0;
+  static constexpr bool is_ranged(size_t j) {
+    return has_ranges && (Form::role(j) == Arg::m || Form::role(j) == Arg::n);
+  }
+  static constexpr size_t span_of(size_t j) { return first_span + (Form::role(j) == Arg::m ? 1 : 0); }
+
+  template <size_t J>
+  [[gnu::always_inline]] static Type<J> value_in(const Words& words) {
+    constexpr size_t word = Form::words_before(J);
+    if constexpr (Form::is_discrete(J)) return reinterpret_cast<Type<J>>(words[word]);
+    return {};
   }
 
-  [[gnu::always_inline]] static uint32_t length_in(const Words& words) {
-    if constexpr (has_length) return Form::template discrete_value<0>(reinterpret_cast<Type<0>>(words[0]));
+  // Their sum over the parameters picks one of the site's slots.
+  template <size_t J>
+  [[gnu::always_inline]] static uint32_t variant_by(Type<J> value) {
+    constexpr uint32_t longest = has_length ? 48 : 13, weight = Form::role(J) == Arg::m ? longest + 1 : 1;
+    if constexpr (is_ranged(J))
+      return weight * std::min<uint32_t>(Form::template discrete_value<J>(value), longest);
     return 0;
   }
 
   template <size_t J>
-  [[gnu::always_inline]] static bool repeats(const Repeat& repeat, const Words& words) {
-    if constexpr (has_length && J == 0) {
-      return length_in(words) - repeat.integers[least_length] <=
-             static_cast<uint32_t>(repeat.integers[further_lengths]);
-    } else if constexpr (Form::is_discrete(J)) {
-      constexpr size_t word = Form::words_before(J);
-      const auto value = reinterpret_cast<Type<J>>(words[word]);
-      return std::get<Form::discrete_before(J)>(repeat.integers) == Form::template discrete_value<J>(value);
+  [[gnu::always_inline]] static bool repeats(const Repeat& repeat, Type<J> value) {
+    if constexpr (Form::is_discrete(J)) {
+      const uint32_t given = Form::template discrete_value<J>(value),
+                     kept = std::get<Form::discrete_before(J)>(repeat.integers);
+      return is_ranged(J) ? given - kept <= static_cast<uint32_t>(repeat.integers[span_of(J)])
+                          : given == kept;
     }
     return true;
   }
 
+  // A range ends at the leading dimension, past which a call would be a bad one.
   template <size_t J>
-  [[gnu::always_inline]] static void remember(Repeat& repeat, Type<J> value) {
+  [[gnu::always_inline]] static void remember(Repeat& repeat, Type<J> value, bool by_class, int64_t ld) {
     if constexpr (Form::is_discrete(J)) {
-      std::get<Form::discrete_before(J)>(repeat.integers) = Form::template discrete_value<J>(value);
+      int32_t& kept = std::get<Form::discrete_before(J)>(repeat.integers);
+      const int64_t given = kept = Form::template discrete_value<J>(value);
+      if constexpr (is_ranged(J)) {
+        const int sizes = by_class ? size_class(given) : 0;
+        if (sizes > 0) kept = static_cast<int32_t>(largest_in_class(sizes - 1) + 1);
+        const int64_t most = sizes > 0 ? std::min(largest_in_class(sizes), std::max(given, ld)) : given;
+        repeat.integers[span_of(J)] = static_cast<int32_t>(most - kept);
+      }
     }
   }
 
@@ -164,11 +185,11 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
   [[gnu::always_inline]] static Slot* repeated_slot(const void* site, const Words& words) {
     ThreadState* thread = this_thread;
     if (thread == nullptr) return nullptr;
-    Slot* slot = thread->recent_slot(site, variant_for(length_in(words)));
+    Slot* slot = thread->recent_slot(site, (variant_by<I>(value_in<I>(words)) + ...));
     const uint64_t context = thread->context | switches.tag.load(std::memory_order_relaxed);
     if (slot->key.site != site ||
         slot->repeat.tag != (repeat_tag(Form::symbol.id, Naming::plain) | context) ||
-        !(repeats<I>(slot->repeat, words) && ...) || !slot->is_quick()) {
+        !(repeats<I>(slot->repeat, value_in<I>(words)) && ...) || !slot->is_quick()) {
       return nullptr;
     }
     slot->count();
@@ -177,7 +198,7 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
 
   // A repeat jumps to the host without a frame, so only to one that makes no calls of its own.
   [[gnu::always_inline]] static void allow_repeats(ThreadState& thread, Slot& slot, const Frame& frame,
-                                                   Naming naming, int64_t n, bool plannable,
+                                                   Naming naming, const Call& call, bool plannable,
                                                    Type<I>... values) {
     const bool planned = slot.plan != &host_plan;
     const bool is_leaf = abi == Abi::fortran ? Form::operation.level != Level::lapack
@@ -186,16 +207,14 @@ struct Entry<R, abi, std::index_sequence<I...>, std::index_sequence<F...>, std::
     slot.repeat.tag = repeat_tag(Form::symbol.id, naming) | (frame.in_context({}).tag & ~tag::forking);
     slot.repeat.next = planned ? reinterpret_cast<void*>(has_short_way(slot) ? run_contiguous : run_again)
                                : slot.host_function;
-    (remember<I>(slot.repeat, values), ...);
     if constexpr (has_length) {
       if (!plannable) slot.repeat.next = reinterpret_cast<void*>(keep_with_host);
-      const int sizes = (slot.key.tag & tag::merged) != 0 && n > 0 ? size_class(n) : 0;
-      const int64_t least = sizes > 0 ? largest_in_class(sizes - 1) + 1 : n;
-      const int64_t most = sizes > 0 ? std::min<int64_t>(largest_in_class(sizes), INT32_MAX) : n;
-      slot.repeat.integers[least_length] = static_cast<int32_t>(least);
-      slot.repeat.integers[further_lengths] = static_cast<int32_t>(most - least);
     }
-    thread.recent_slot(slot.key.site, naming == Naming::plain ? variant_for(n) : 0) = &slot;
+    // The adaptor knows neither ranges nor variants.
+    const bool is_plain = naming == Naming::plain, by_class = is_plain && (slot.key.tag & tag::merged) != 0;
+    const int64_t ld = Form::operation.args.has(Arg::lda) ? integer_field(call, Arg::lda) : INT32_MAX;
+    (remember<I>(slot.repeat, values, by_class, ld), ...);
+    thread.recent_slot(slot.key.site, is_plain ? (variant_by<I>(values) + ...) : 0) = &slot;
   }
 
   // For a repeat whose data turn out to belong in another slot.

@@ -17,6 +17,7 @@ namespace {
 //   f  the same, and it counts what was found
 //   1  an array with one integer for each of those
 //   2  an array with two
+//   x  an array that is read whole, so that the host has to take the call
 struct StageIntegers {
   const Operation* operation;
   std::string_view real;
@@ -47,6 +48,16 @@ constexpr std::array<StageIntegers, stage_operations.size()> stage_integers{{
     {&op::stein, "i..c.ii.i..1o"},
     {&op::gghrd, "..iii.i.i.i.io"},
     {&op::hgeqz, "...iii.i.i....i.i.io"},
+    {&op::trsyl, "..iii.i.i.i.o"},
+    {&op::sytrf, ".c.i1.io"},
+    {&op::hetrf, ".c.i1.io"},
+    {&op::sytrs, ".ii.ix.io"},
+    {&op::hetrs, ".ii.ix.io"},
+    {&op::pstrf, ".c.i1o..o"},
+    {&op::lauum, ".i.io"},
+    {&op::gecon, ".i.i....o"},
+    {&op::pocon, ".i.i....o"},
+    {&op::trcon, "...i.i...o"},
 }};
 static_assert(std::ranges::equal(stage_integers, stage_operations, {}, &StageIntegers::operation));
 
@@ -59,6 +70,7 @@ std::string_view integers_of(const Routine& stage) {
 
 bool stage_fits(const Routine& stage, Passed& passed) {
   const std::string_view letters = integers_of(stage);
+  if (letters.find('x') != std::string_view::npos) return false;
   const auto has_indices = [&] { return (*static_cast<const char*>(passed.word(0)) & ~0x20) == 'I'; };
   for (size_t i = 0; i < letters.size(); ++i) {
     const bool is_read = letters[i] == 'i' || letters[i] == 'c' || (letters[i] == 'r' && has_indices());

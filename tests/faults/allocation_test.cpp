@@ -95,9 +95,8 @@ TEST(PrivateMkl, OpensAllItsPartsAtOnce) {
   const auto openings = [](const char* words) {
     const Outcome outcome = run_every_call(
         Way::preloaded, words, {{"SHUNT_POLICY", "mkl"}, {"MKLROOT", mkl_root()}, {"LD_DEBUG", "files"}});
-    return std::ranges::count_if(lines_of(outcome.err), [](const std::string& line) {
-      return std::regex_search(line, std::regex("opening file=.*libmkl_"));
-    });
+    return std::ranges::count_if(lines_of(outcome.err),
+                                 testing::Matches(testing::ContainsRegex("opening file=.*libmkl_")));
   };
   EXPECT_GT(openings("one"), 0);
   EXPECT_EQ(openings("everything"), openings("one"));
@@ -141,12 +140,12 @@ TEST_P(FaultFixture, ReachesEveryKindOfPlan) {
     return read_report(files.report);
   };
   const ParsedReport native = report_under("native");
-  std::vector<std::string> routines{"daxpy",          "dgemv",  "dgemm",  "dtrsm",  "dgesv",
-                                    "dposv",          "dpptrf", "dgeqrf", "dorgqr", "dsyevd",
-                                    "dsytrd",         "dsteqr", "dstemr", "dstebz", "dsygst",
-                                    "dsterf",         "dgebrd", "dbdsqr", "dbdsdc", "dgehrd",
-                                    "dhseqr",         "dstein", "dgghrd", "dhgeqz", "dgemm_batch_strided",
-                                    "shunt_matrix_mv"};
+  std::vector<std::string> routines{"daxpy",  "dgemv",  "dgemm",  "dtrsm",          "dgesv",
+                                    "dposv",  "dpptrf", "dgeqrf", "dorgqr",         "dsyevd",
+                                    "dsytrd", "dsteqr", "dstemr", "dstebz",         "dsygst",
+                                    "dsterf", "dgebrd", "dbdsqr", "dbdsdc",         "dgehrd",
+                                    "dhseqr", "dstein", "dgghrd", "dhgeqz",         "dgemm_batch_strided",
+                                    "dsytrf", "dtrsyl", "dpstrf", "shunt_matrix_mv"};
   if (GetParam() == Way::preloaded) routines.insert(routines.end(), {"cs_di_gaxpy", "cs_di_multiply"});
   for (const std::string& routine : routines)
     EXPECT_GT(native.calls({.routine = routine, .backend = "native"}), 0) << routine;

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "backends/machine/job.hpp"
 #include "tests/programs/team.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/under_shunt.hpp"
@@ -79,7 +80,7 @@ TEST_P(LongReachPython, ScipyGetsPlans) {
 }
 
 TEST_P(LongReachPython, ThreadpoolctlLimitsCapShuntAndReadBack) {
-  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "this machine has one core";
+  if (usable_cores() < 2) GTEST_SKIP() << "there is one core";
   const Recorded run =
       record(Way::preloaded, python("scipy_steps.py", {"thread_limits"}, {{"SHUNT_POLICY", "openblas"}}));
   EXPECT_EQ(run.report.calls({.routine = "dgemm", .backend = "openblas"}), 3) << run.report;

@@ -59,7 +59,7 @@ TEST_P(Families, PlansAreVerifiedAgainstTheirHost) {
 
 TEST_P(Families, StagesGetPlans) {
   const Recorded run = take("stages", {{"SHUNT_POLICY", "native"}});
-  EXPECT_EQ(run.report.calls({.backend = "native"}), 17) << run.report;
+  EXPECT_EQ(run.report.calls({.backend = "native"}), 24) << run.report;
 }
 
 TEST_P(Families, TheHostJudgesBadArguments) {

@@ -53,6 +53,15 @@ TEST_P(ShortVectors, FollowLengthsThatNeverRepeat) {
   }
 }
 
+TEST_P(ShortVectors, FollowMatricesThatNeverRepeatUpToTheirLeadingDimension) {
+  for (const char* policy : {"native", "auto", "host"}) {
+    const Outcome outcome =
+        run_under(GetParam(), {.argv = steps("repeats", "corners 22"), .env = {{"SHUNT_POLICY", policy}}},
+                  reference_host());
+    EXPECT_EQ(outcome.status, 0) << policy << outcome;
+  }
+}
+
 using Inner = EachWay;
 INSTANTIATE_EACH_WAY(Inner);
 

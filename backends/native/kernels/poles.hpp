@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/native/kernels/simd.hpp"
-#include "backends/native/spectral/kernels.hpp"
+#include "backends/native/stages/kernels.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace shunt::native::HWY_NAMESPACE {

@@ -1,4 +1,4 @@
-// Calls of the eigenvalue and SVD stages with Fortran's arguments, and what their results must satisfy.
+// Calls of the stages with Fortran's arguments, and what their results must satisfy.
 #pragma once
 
 #include "backends/routine/stages.hpp"
@@ -75,7 +75,8 @@ class EachStageUnit : public EachUnit {
   }
   static Word ld(const Stored& matrix) { return matrix.operand().ld; }
 
-  // By the plan with the most threads, up to `threads`. Info follows `words`, and must come back as 0.
+  // By the plan with the most threads, up to `threads`. Info follows `words`, and must come back as
+  // `expected_info`.
   bool run(const Operation& operation, int64_t m, int64_t n, std::initializer_list<Word> words) {
     const auto* routine = std::ranges::find_if(stages, [&](const Routine& stage) {
       return stage.operation == &operation && stage.precision == precision();
@@ -85,7 +86,7 @@ class EachStageUnit : public EachUnit {
     *std::ranges::transform(words, arguments.words.begin(), &Word::address).out = &info;
     const Call call{.routine = routine, .m = m, .n = n, .lapack = &arguments};
     const bool done = run_plan(plans_for(*backend, call, {threads}).back(), call);
-    EXPECT_EQ(info, done ? 0 : -99) << routine->name.data();
+    EXPECT_EQ(info, done ? expected_info : -99) << routine->name.data();
     return done;
   }
 
@@ -103,6 +104,7 @@ class EachStageUnit : public EachUnit {
   }
 
   int threads = 1;
+  int32_t expected_info = 0;
   std::vector<Number> memory = std::vector<Number>(1 << 16);
   const Word work{memory.data()}, lwork{1 << 16};
 };
