@@ -11,6 +11,9 @@ struct StageArguments : LapackArguments {
   std::array<void*, most> words;
 };
 
+// Below this there is little to gain, and people compare the digits with those in a book.
+inline constexpr int64_t least_stage_order = 9;
+
 namespace op {
 
 // The work is `weight` m n times k, or where there is no k, times the shorter side if it `is_cubic`.

@@ -61,10 +61,11 @@ namespace {
   const bool is_past_keeping = routine.inside == Inside::kept && size(routine.n) > largest_kept_order;
   const Inside inside = is_past_keeping ? Inside::settled : routine.inside;
   SlotKey key{passed.site, uint64_t{routine.id} << 32};
-  // The host answers a workspace query, in a slot of its own. So it does a stage whose integers are too
-  // large.
+  // The host answers a workspace query, in a slot of its own. So it does a small stage, and one whose
+  // integers are too large.
   const bool is_query = size(routine.lwork) < 0;
   const bool plannable = routine.stage != ForwardedRoutine::absent && !is_query &&
+                         std::min(size(routine.m), size(routine.n)) >= least_stage_order &&
                          (!wide || stage_fits(stages[routine.stage], passed));
   key.tag |= routine.stage != ForwardedRoutine::absent && !plannable ? tag::unplanned_stage : 0;
   const Shape shape =

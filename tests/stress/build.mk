@@ -43,7 +43,7 @@ name_skipped = $(call cases_in,$(1),$(3)) | grep -Fx -e "$$($(call cases_in,$(2)
 
 # The sanitizer adds a thread and memory, and allows no thread after a fork. One case races on purpose.
 THREADING_CASES := Pool*:Dealing*:Stealing*:Streaming*:*Scheduler*:*Placement*:NativeTiles*:NativeGraphs*
-THREADING_CASES := $(THREADING_CASES):Reductions*:*Spectra*:Pencils*:Region.*:Crowd.*
+THREADING_CASES := $(THREADING_CASES):Reductions*:*Spectra*:Pencils*:Solvers*:Region.*:Crowd.*
 UNTHREADED_CASES := *StartsNoThread*:*Fork*:*BoundedQueue*:*IsStillQueueing*
 THREADING_BINARIES := $(addprefix $(BUILD)/tests/,backends_tests shim_tests stress_tests)
 

@@ -33,7 +33,7 @@ std::optional<R> estimate_norm(int64_t n, T* x, T* signs, const Multiply& multip
     bool are_new = parts<T> == 2;
     for (int64_t i = 0; i < n; ++i) {
       if constexpr (parts<T> == 1) {
-        x[i] = x[i] > 0 ? 1 : -1;
+        x[i] = x[i] >= 0 ? 1 : -1;
       } else {
         const R size = size_of(x[i]) > 2 * least ? modulus(x[i]) : std::abs(x[i]);
         x[i] = size > std::numeric_limits<R>::min() ? x[i] / size : 1;

@@ -6,8 +6,7 @@
 namespace shunt::native {
 namespace {
 
-// `arguments_of` has cleared a bit of the digit.
-bool is_one_norm(char norm) { return norm == 'O' || norm == ('1' & ~0x20); }
+bool is_one_norm(char norm) { return norm == 'O' || norm == '1'; }
 
 template <class T>
 struct Factors {

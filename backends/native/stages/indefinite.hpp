@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "backends/native/lapack/reflector.hpp"
 #include "backends/native/scratch.hpp"
 #include "backends/native/stages/crew.hpp"
 
@@ -160,12 +161,16 @@ class BunchKaufman : Indefinite<T> {
   int64_t held_ = 0;
 };
 
-// Whether they are such as a factorisation leaves, and so keep a solve inside its arrays.
+// Whether they are such as a factorisation leaves, and so keep a solve inside its arrays, and each block of
+// order 2 can be scaled.
 template <class T>
 bool has_valid_pivots(const Indefinite<T>& f) {
   for (int64_t k = f.first(); f.has(k); k += f.step()) {
     const int64_t pivot = f.pivots[k];
-    if (!f.has(std::abs(pivot) - 1) || (pivot < 0 && (!f.has(k += f.step()) || f.pivots[k] != pivot)))
+    if (!f.has(std::abs(pivot) - 1)) return false;
+    if (pivot > 0) continue;
+    k += f.step();
+    if (!f.has(k) || f.pivots[k] != pivot || size_of(f.a(k, k - f.step())) < least_beta<RealOf<T>>)
       return false;
   }
   return true;

@@ -21,9 +21,6 @@ Plan::Run sylvester_run(const Routine& routine);
 Plan::Run symmetric_run(const Routine& routine);
 Plan::Run condition_run(const Routine& routine);
 
-// Below this there is little to gain, and people compare the digits with those in a book.
-inline constexpr int64_t least_stage_order = 9;
-
 using Int = int64_t;
 
 // The arguments in order: `char` for a flag, `Int` for an integer, and otherwise a pointer.
@@ -32,7 +29,8 @@ std::tuple<Types...> arguments_of(const Call& call, size_t first = 0) {
   void* const* word = static_cast<const StageArguments*>(call.lapack)->words.data() + first;
   const auto read = [&]<class Type>(Type) {
     if constexpr (std::is_same_v<Type, char>) {
-      return static_cast<char>(*static_cast<const char*>(*word++) & ~0x20);
+      const char flag = *static_cast<const char*>(*word++);
+      return static_cast<char>(flag >= 'a' ? flag & ~0x20 : flag);
     } else if constexpr (std::is_same_v<Type, int64_t>) {
       return int64_t{*static_cast<const int32_t*>(*word++)};
     } else {

@@ -152,6 +152,17 @@ TEST_P(Solvers, EstimateConditions) {
   });
 }
 
+// Its solves give exact zeros. LAPACK counts those as positive, and so stops short of the true 1 / 18.
+TEST_P(Solvers, EstimateABidiagonalMatrixsConditionAsLapackDoes) {
+  constexpr int64_t n = 9;
+  Dense matrix = identity(n, n);
+  for (int64_t j = 1; j < n; ++j) matrix(j - 1, j) = 1;
+  const Stored a = store(0, matrix);
+  Column reciprocal = number(0);
+  ASSERT_TRUE(run(op::trcon, n, n, {'1', 'U', 'N', n, a, ld(a), reciprocal, work, work}));
+  EXPECT_NEAR(reciprocal[0].real(), 0.09, 1e-6);
+}
+
 TEST_P(Solvers, SolveSylvestersEquation) {
   for_each_triangle([&](int64_t m, char uplo) {
     const int64_t n = uplo == 'U' ? m + 11 : std::max<int64_t>(m / 3, 9);
@@ -199,6 +210,9 @@ TEST_P(Solvers, LeaveDoubtfulCallsToTheHostUnchanged) {
     pivots.back() = pivot;
     EXPECT_FALSE(run(op::sytrs, n, n, {'L', n, n, b, ld(b), pivots.data(), c, ld(c)}));
   }
+  pivots.at(n - 2) = -2;
+  const Stored tiny = store(0, Number(real() == Precision::s ? 1e-39 : 1e-310) * given);
+  EXPECT_FALSE(run(op::sytrs, n, n, {'L', n, n, tiny, ld(tiny), pivots.data(), c, ld(c)}));
   EXPECT_EQ(std::fetestexcept(FE_INVALID | FE_DIVBYZERO), 0);
   EXPECT_EQ(result[0], -1.0);
   EXPECT_EQ((c.take() + Number(-1) * given).norm(), 0);
