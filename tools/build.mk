@@ -29,8 +29,8 @@ TOOLS_APART := tools/bench/ceiling.cpp tools/bench/programs/workload.cpp tools/m
   tools/report/page/page.cpp
 TOOLS_JOINED := $(filter-out tools/main/main.cpp $(TOOLS_APART),$(COMMAND_SOURCES))
 TOOLS_OBJECTS := $(call objects_of,$(TOOLS_APART)) $(foreach folder,$(sort $(dir $(TOOLS_JOINED))), \
-  $(call united,$(folder)sources,$(filter $(wildcard $(folder)*.cpp),$(TOOLS_JOINED))))
-$(filter %/sources.o,$(TOOLS_OBJECTS)): | $(TOOL_HEADERS).gch
+  $(call united,$(folder)all-sources,$(filter $(wildcard $(folder)*.cpp),$(TOOLS_JOINED))))
+$(filter %/all-sources.o,$(TOOLS_OBJECTS)): | $(TOOL_HEADERS).gch
 	$(call compile_united,$(COMPILE_FLAGS) -include $(TOOL_HEADERS))
 $(TOOLS_ARCHIVE): $(TOOLS_OBJECTS)
 	@rm -f $@ && $(AR) qcs $@ $^
