@@ -82,7 +82,9 @@ bool multiplies_in_place(const Call& call) {
 Demand serial_demand(Vendor vendor, const Call& call) {
   const Speed speed = speeds_of(vendor)[family_of(call)];
   const double bytes = bytes_of(call);
-  Demand demand{speed.fixed_ns + far_elements_ns(call), flops_of(call), speed.efficiency, bytes, bytes};
+  // No library's arithmetic shows beside the wait for such elements.
+  if (far_elements(call) > 0) return {speed.fixed_ns + far_elements_ns(call), 0, 1, bytes, bytes};
+  Demand demand{speed.fixed_ns, flops_of(call), speed.efficiency, bytes, bytes};
   const int64_t order = call.side != 0 ? op::side_order(call)
                         : call.m > 0   ? std::min(call.m, call.n)
                                        : call.n;

@@ -13,6 +13,7 @@ template <class T>
 struct Team {
   const Kernels<T>& kernels;
   int threads = 1;
+  int64_t shortest_part_ns = 3000;
 
   Team alone() const { return {kernels}; }
 
@@ -24,7 +25,6 @@ struct Team {
   // Calls `work(parts, index)` for each of as many parts as work of that length pays for.
   template <class Work>
   void divide(int64_t total_ns, const Work& work) const {
-    constexpr int64_t shortest_part_ns = 3000;
     const int count =
         threads == 1 ? 1 : static_cast<int>(std::clamp<int64_t>(total_ns / shortest_part_ns, 1, threads));
     if (count == 1) return work(1, 0);
@@ -59,9 +59,9 @@ struct Team {
 
   // False, with nothing changed, if the product is better left in equal parts.
   bool balanced_gemm(const Product<T>& p, bool by_rows) const {
-    constexpr int64_t shortest_part_ns = 15'000;
+    constexpr int64_t shortest_balanced_ns = 15'000;
     const int64_t part_ns = rough_ns(p.m * p.n * p.k) / threads;
-    if (part_ns < shortest_part_ns || threads > SharedProduct<T>::most_parts) return false;
+    if (part_ns < shortest_balanced_ns || threads > SharedProduct<T>::most_parts) return false;
     std::array<Lane, SharedProduct<T>::most_parts> lanes;
     const SharedProduct<T> shared{p, by_rows, threads, lanes.data()};
     if (!kernels.deal_gemm(shared)) return false;

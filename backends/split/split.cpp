@@ -35,6 +35,8 @@ bool is_rank_update(const Call& call) { return call.is(op::syrk) || call.is(op::
 bool can_cut(const Call& call, Arg axis) {
   if (call.side != 0) return axis == (call.side == 'L' ? Arg::n : Arg::m);
   if (is_rank_update(call)) return axis == Arg::k;
+  // As NumPy transposes for LAPACK. Other copies stay whole, and so in their reader's cache.
+  if (call.is(op::copy)) return axis == Arg::n && far_elements(call) > 0;
   constexpr std::array along_every_size{&op::gemm, &op::gemv, &op::ger,  &op::gerc, &op::scal,
                                         &op::axpy, &op::dot,  &op::dotc, &op::nrm2};
   return call.operation().args.has(axis) && std::ranges::count(along_every_size, &call.operation()) > 0;

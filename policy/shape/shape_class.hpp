@@ -26,8 +26,10 @@ constexpr int64_t typical_size(uint8_t size_class) {
 
 // What the leading dimensions do to the caches.
 struct Spacing {
-  bool spread = false;   // some matrix has gaps as long as its columns, or level 1 has far elements
-  bool aliased = false;  // some matrix has many columns that start in the same few sets of the L1 cache
+  bool spread = false;  // some matrix has gaps as long as its columns, or level 1 has far elements
+  // Some matrix has many columns that start in the same few sets of the L1 cache, or level 1 has two far
+  // vectors.
+  bool aliased = false;
 
   static constexpr int64_t aliasing_bytes = 1024;
   static constexpr int64_t cache_ways = 8;
@@ -36,7 +38,7 @@ struct Spacing {
 };
 
 inline Spacing spacing_of(const Call& call) {
-  Spacing spacing{.spread = far_elements(call) > 0};
+  Spacing spacing{.spread = far_elements(call) > 0, .aliased = far_elements(call) > call.n};
   const auto [a, b, c] = call.operation().extents(call);
   for (const auto& [arg, extent] : {std::pair{Arg::lda, a}, {Arg::ldb, b}, {Arg::ldc, c}}) {
     const int64_t ld = integer_field(call, arg);
@@ -83,7 +85,8 @@ struct ShapeClass {
     const Signature& args = call.operation().args;
     for (size_t i = 0; i < args.flags(); ++i) flag_field(call, args[i]) = static_cast<char>(flags >> (8 * i));
     const bool is_far = spacing.spread && call.operation().level == Level::blas1;
-    call.x().ld = call.y().ld = is_far ? far_stride_bytes : strided ? 2 : 1;
+    call.x().ld = is_far ? far_stride_bytes : strided ? 2 : 1;
+    call.y().ld = is_far && !spacing.aliased ? 1 : call.x().ld;
     return call;
   }
 };

@@ -8,6 +8,10 @@
 namespace shunt::native {
 
 struct Crew {
+  // A stage has no trials, and a virtual machine's cores may lie on different chiplets. There parts of half
+  // this cost up to 20% on Zen 3, and on one chiplet they gained nothing.
+  static constexpr int64_t shortest_part_ns = 6000;
+
   VectorUnit unit;
   int threads = 1;
 
@@ -15,7 +19,7 @@ struct Crew {
 
   template <class T>
   Team<T> team() const {
-    return {kernels_for<T>(unit), threads};
+    return {kernels_for<T>(unit), threads, shortest_part_ns};
   }
 
   template <class T>

@@ -85,6 +85,15 @@ TEST_P(Plans, OfLevel1AreRight) {
   check_level(Level::blas1, {{0}, {1}, {2}, {6}, {15}, {65}, {1002}}, arrangements.size());
 }
 
+TEST_P(Plans, SplitACopyOnlyAlongRows) {
+  EXPECT_THAT(algorithms("dcopy"), UnorderedElementsAre("whole"));
+  const Call flags = flag_combinations(*find_routine("dcopy")).front();
+  for (const Arrangement& how : {Arrangement{.incx = 300}, Arrangement{.incx = 2, .incy = -257}}) {
+    EXPECT_GT(all_plans(flags, how).size(), 1);
+    for (const int64_t length : {3, 1001}) check(flags, {length}, how);
+  }
+}
+
 TEST_P(Plans, OfLevel2AreRight) {
   check_level(Level::blas2,
               {{0, 5, 1}, {5, 0, 0}, {1, 1, 0}, {2, 9, 3}, {14, 6, 2}, {7, 130, 9}, {66, 35, 5}, {131, 3, 1}},

@@ -61,6 +61,9 @@ TEST(DefaultModel, DoubtsMoreWhereItHasNotBeen) {
   EXPECT_GT(forecast(dgemm(200), "native/rows/2", other).doubt, forecast(dgemm(200)).doubt);
   EXPECT_EQ(forecast(dgemm(200), "cublas/tiles").log_ratio, 0);
   EXPECT_EQ(forecast(call_of("dsyevd", 0, 200, 0), "native/whole").log_ratio, 0);
+  Call along_rows = call_of("daxpy", 0, 2000, 0);
+  along_rows.x().ld = 2000;
+  EXPECT_EQ(forecast(along_rows, "reference/parts/2").log_ratio, 0);
 }
 
 TEST(DefaultModel, StaysWithinReasonAtAnySize) {
