@@ -55,7 +55,7 @@ $(BUILD)/obj/%.o: %.cpp | $(STANDARD_HEADERS).gch $(TOOL_HEADERS).gch
 
 # UNITED=1 compiles some groups of sources as one file each. That is quicker from cold, and slower after an edit.
 # $(call united,NAME,SOURCES) gives the objects to link. NAME.o needs the recipe $(call compile_united,FLAGS),
-# so no source may be called NAME.cpp.
+# so NAME has a hyphen, which no source has.
 united = $(if $(UNITED),$(eval $(BUILD)/obj/$(1).o: $(2))$(eval sources_of_$(BUILD)/obj/$(1).o := $(2))$(call \
   objects_of,$(1)),$(call objects_of,$(2)))
 

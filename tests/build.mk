@@ -20,10 +20,10 @@ $(call objects_of,$(GTEST_SOURCES)): $(BUILD)/obj/%.o: %.cpp $(PRECOMPILED).gch
 	@echo "  CXX $<"
 	@$(CXX) $(TEST_FLAGS) -include $(PRECOMPILED) -MMD -MP -c $< -o $@
 
-$(TEST_FOLDERS:%=$(BUILD)/obj/tests/%/cases.o): $(PRECOMPILED).gch
+$(TEST_FOLDERS:%=$(BUILD)/obj/tests/%/all-cases.o): $(PRECOMPILED).gch
 	$(call compile_united,$(TEST_FLAGS) -include $(PRECOMPILED))
 
-test_objects = $(call united,tests/$(1)/cases,$(filter tests/$(1)/%_test.cpp,$(GTEST_SOURCES))) \
+test_objects = $(call united,tests/$(1)/all-cases,$(filter tests/$(1)/%_test.cpp,$(GTEST_SOURCES))) \
   $(call objects_of,$(filter-out %_test.cpp,$(filter tests/$(1)/% tests/support/%,$(GTEST_SOURCES))))
 $(foreach folder,$(TEST_FOLDERS),$(eval $(BUILD)/tests/$(folder)_tests: $(call test_objects,$(folder))))
 

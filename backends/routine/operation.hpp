@@ -58,7 +58,7 @@ enum class Returns : uint8_t { nothing, element, real, wide_real, index };
 // How far the automatic policies may take a routine from the host.
 enum class Freedom : uint8_t {
   any,      // plans differ by rounding alone
-  settled,  // libraries differ in the signs of vectors: one choice for a shape class, and no trials
+  settled,  // libraries differ in signs or pivots: one choice for a shape class, and no trials
   none,     // libraries disagree about NaN or zero, or there is nothing to gain: the host, unless forced
 };
 

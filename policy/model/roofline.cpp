@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/machine/cpu.hpp"
-#include "backends/routine/table.hpp"
+#include "backends/routine/stages.hpp"
 #include "policy/model/host_threads.hpp"
 
 namespace shunt {
@@ -38,8 +38,9 @@ double predict_ns(const Demand& demand, Precision precision) {
 
 double predict_host_ns(Vendor vendor, int host_threads, const Call& call) {
   const double serial_ns = predict_ns(serial_demand(vendor, call), call.precision());
-  // Only MKL has rewritten the stages. The others run Netlib's loops.
-  const bool is_netlib_stage = is_stage(*call.routine) && vendor != Vendor::mkl;
+  // MKL has rewritten the stages, and OpenBLAS one. The rest are Netlib's loops.
+  const bool is_netlib_stage =
+      is_stage(*call.routine) && vendor != Vendor::mkl && !(vendor == Vendor::openblas && call.is(op::lauum));
   if (host_threads <= 1 || !host_would_thread(call) || is_netlib_stage) return serial_ns;
   // Libraries divide the output and never the sum, so a small output keeps few threads busy.
   const Shape shape = shape_of(call);

@@ -64,6 +64,7 @@ constexpr uint64_t pack_sizes(int64_t low, int64_t high) {
 }
 
 // The last call of a slot. Another with the same options and integers needs no checks and no search.
+// `Entry` may keep a range for a size.
 struct Repeat {
   uint64_t tag = 0;      // the symbol and the context; 0 if no call may be repeated
   void* next = nullptr;  // gets the program's arguments as they are

@@ -1,4 +1,4 @@
-// The stages of eigenvalue and SVD drivers, for a caller with 64-bit integers.
+// The stages of LAPACK's drivers, for a caller with 64-bit integers.
 #pragma once
 
 #include "backends/routine/call.hpp"

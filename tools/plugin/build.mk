@@ -20,10 +20,10 @@ $(call objects_of,$(PLUGIN_SOURCES)): $(BUILD)/obj/%.o: %.cpp | $(LLVM_HEADERS).
 	@echo "  CXX $<"
 	@$(CXX) $(PLUGIN_FLAGS) -include $(LLVM_HEADERS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/tools/plugin/sources.o: | $(LLVM_HEADERS).gch
+$(BUILD)/obj/tools/plugin/all-sources.o: | $(LLVM_HEADERS).gch
 	$(call compile_united,$(PLUGIN_FLAGS) -include $(LLVM_HEADERS))
 
-$(PLUGIN): $(call united,tools/plugin/sources,$(PLUGIN_SOURCES)) $(call objects_of,backends/defer/footprint.cpp) \
+$(PLUGIN): $(call united,tools/plugin/all-sources,$(PLUGIN_SOURCES)) $(call objects_of,backends/defer/footprint.cpp) \
   tools/plugin/exports.map
 	@mkdir -p $(@D)
 	@echo "  LD  $@"

@@ -55,7 +55,7 @@ struct Pocon {
     const auto invert = [&, upper = uplo == 'U'](bool /*adjoint*/) {
       for (const bool adjoint : {upper, !upper}) cholesky.solve(upper, 'N', adjoint);
     };
-    return (uplo == 'U' || uplo == 'L') && cholesky.finish(*norm, invert, reciprocal, info);
+    return is_triangle(uplo, n, lda) && cholesky.finish(*norm, invert, reciprocal, info);
   }
 };
 
@@ -81,8 +81,7 @@ struct Trcon {
     const auto [kind, uplo, diag, n, a, lda, reciprocal, work, more_work, info] =
         arguments_of<char, char, char, Int, T*, Int, R*, T*, void*, int32_t*>(call);
     const bool by_rows = kind == 'I', upper = uplo == 'U';
-    if ((!is_one_norm(kind) && !by_rows) || (!upper && uplo != 'L') || (diag != 'U' && diag != 'N') ||
-        lda < n)
+    if ((!is_one_norm(kind) && !by_rows) || !is_triangle(uplo, n, lda) || (diag != 'U' && diag != 'N'))
       return false;
     const Factors<T> triangle{crew.team<T>(), n, {a, lda}, work};
     const R norm = triangle_norm(triangle, upper, diag == 'U', by_rows, reinterpret_cast<R*>(work));

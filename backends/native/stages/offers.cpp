@@ -20,8 +20,10 @@ Plan::Run run_for(const Routine& routine) {
 }  // namespace
 
 bool run_quietly(bool (*stage)(const Crew&, const Call&), const Plan& plan, const Call& call) noexcept {
-  // No stage keeps more than this many copies of its largest operand.
-  constexpr int64_t most_copies = 4;
+  // Of its largest operand.
+  const int64_t most_copies =
+      is_one_of(*call.routine, {&op::gecon, &op::pocon, &op::trcon, &op::sytrs, &op::hetrs, &op::lauum}) ? 0
+                                                                                                         : 4;
   const auto [m, n, k] = shape_of(call);
   const MemoryClaim claim(most_copies * std::max(m, n) * std::max(std::min(m, n), k) *
                           element_bytes(call.precision()));

@@ -16,9 +16,7 @@ struct Sytrd {
   static bool run(const Crew& crew, const Call& call) {
     const auto [uplo, n, a, lda, d, e, tau, work, lwork, info] =
         arguments_of<char, Int, T*, Int, R*, R*, T*, T*, Int, int32_t*>(call);
-    if ((uplo != 'U' && uplo != 'L') || lda < n || lwork < 1 ||
-        !is_moderate(largest_column_norm<T>(crew, n, n, {a, lda}, uplo)))
-      return false;
+    if (lwork < 1 || !is_moderate_triangle<T>(crew, uplo, n, {a, lda})) return false;
     Tridiagonaliser<T>(crew, n).run(uplo == 'U', {a, lda}, d, e, tau);
     return succeed(info, work, 32 * n);
   }
@@ -63,7 +61,7 @@ struct Sygst {
   static bool run(const Crew& crew, const Call& call) {
     const auto [type, uplo, n, a, lda, b, ldb, info] =
         arguments_of<Int, char, Int, T*, Int, T*, Int, int32_t*>(call);
-    if (type != 1 || (uplo != 'U' && uplo != 'L') || lda < n || ldb < n) return false;
+    if (type != 1 || !is_triangle(uplo, n, lda) || ldb < n) return false;
     reduce_to_standard<T>(crew, uplo == 'U', n, {a, lda}, {b, ldb});
     *info = 0;
     return true;

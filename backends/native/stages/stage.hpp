@@ -75,6 +75,15 @@ bool is_moderate(R norm) {
   return norm < std::numeric_limits<R>::max() / 0x1p20;
 }
 
+constexpr bool is_triangle(char uplo, int64_t n, int64_t ld) {
+  return (uplo == 'U' || uplo == 'L') && ld >= n;
+}
+
+template <class T>
+bool is_moderate_triangle(const Crew& crew, char uplo, int64_t n, Matrix<T> a) {
+  return is_triangle(uplo, n, a.ld) && is_moderate(largest_column_norm(crew, n, n, a, uplo));
+}
+
 // The iterations may overflow or divide by zero on purpose, so traps are masked and flags dropped.
 bool run_quietly(bool (*stage)(const Crew&, const Call&), const Plan& plan, const Call& call) noexcept;
 

@@ -6,16 +6,12 @@
 namespace shunt::native {
 namespace {
 
-bool is_triangle(char uplo, int64_t n, int64_t ld) { return (uplo == 'U' || uplo == 'L') && ld >= n; }
-
 struct Sytrf {
   template <class T>
   static bool run(const Crew& crew, const Call& call) {
     const auto [uplo, n, a, lda, pivots, work, lwork, info] =
         arguments_of<char, Int, T*, Int, int32_t*, T*, Int, int32_t*>(call);
-    if (!is_triangle(uplo, n, lda) || lwork < 1 ||
-        !is_moderate(largest_column_norm<T>(crew, n, n, {a, lda}, uplo)))
-      return false;
+    if (lwork < 1 || !is_moderate_triangle<T>(crew, uplo, n, {a, lda})) return false;
     const int64_t singular =
         BunchKaufman<T>(crew, {n, {a, lda}, pivots, uplo == 'U', call.is(op::hetrf)}).run();
     succeed(info, work, 64 * n);
@@ -50,7 +46,7 @@ struct Pstrf {
     const auto [uplo, n, data, lda, order, rank, tolerance, work, info] =
         arguments_of<char, Int, T*, Int, int32_t*, int32_t*, R*, R*, int32_t*>(call);
     const Matrix<T> a{data, lda};
-    if (!is_triangle(uplo, n, lda) || !is_moderate(largest_column_norm(crew, n, n, a, uplo))) return false;
+    if (!is_moderate_triangle(crew, uplo, n, a)) return false;
     R largest = 0;
     for (int64_t j = 0; j < n; ++j) largest = std::max(largest, std::real(a(j, j)));
     if (largest == 0 || std::isnan(*tolerance)) return false;
