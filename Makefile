@@ -123,7 +123,11 @@ $(RUFF):
 forbid_includes = ! grep -rnE '^ *\# *include *["<](\.\./)*($(2))/' $(1) || \
   { echo "$(1)/ may not include that: see docs/architecture.md" >&2; exit 1; }
 
-run-lint: $(if $(call linted,*.py),$(RUFF))
+run-lint: tidy-sources tidy-tests
+	@echo "lint: clean"
+
+.PHONY: quick-lint tidy-sources tidy-plugin tidy-tests
+quick-lint: $(if $(call linted,*.py),$(RUFF))
 	@$(call forbid_includes,backends,policy|shim|tools|tests)
 	@$(call forbid_includes,policy,shim|tools|tests)
 	@$(call forbid_includes,shim,tools|tests)
@@ -133,7 +137,11 @@ run-lint: $(if $(call linted,*.py),$(RUFF))
 	  --no-site-packages --ignore-missing-imports --cache-dir $(BUILD)/lint/mypy
 	@echo $(call linted,*.cpp *.hpp *.h) | xargs -r clang-format-14 --dry-run --Werror
 	@shellcheck .ci/run $(call linted,*.sh)
+
+# Two of these run at once, so that no core idles during a long group such as the plugin.
+tidy-sources: quick-lint
 	@$(call tidy,tools/setup/precompiled.hpp,$(filter-out $(GTEST_SOURCES) $(PLUGIN_SOURCES),$(call linted,*.cpp)))
+tidy-plugin: quick-lint
 	@$(call tidy,tools/plugin/precompiled.hpp,$(filter $(PLUGIN_SOURCES),$(call linted,*.cpp)))
+tidy-tests: tidy-plugin
 	@$(call tidy,tests/support/precompiled.hpp,$(filter $(GTEST_SOURCES),$(call linted,*.cpp)))
-	@echo "lint: clean"
