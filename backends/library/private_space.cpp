@@ -28,6 +28,7 @@
 #include "backends/system/library_search.hpp"
 #include "backends/system/loader.hpp"
 #include "backends/system/once.hpp"
+#include "backends/system/opening.hpp"
 #include "backends/system/private_files.hpp"
 #include "backends/system/uninterrupted.hpp"
 
@@ -130,32 +131,6 @@ void settle_new_objects() {
     }
   });
 }
-
-// An exit between the opening of a library and its settling would run its destructors under the thread that
-// is about to call it. So an exit waits for those that are under way, and then only its own thread opens any.
-class Opening {
- public:
-  // The newest handler runs first, and so before the loader's.
-  Opening() {
-    ++under_way_;
-    is_allowed_ = std::atexit(wait_for_all) == 0 && (exiting_thread_ == 0 || exiting_thread_ == gettid());
-  }
-  Opening(const Opening&) = delete;
-  ~Opening() { --under_way_; }
-
-  explicit operator bool() const { return is_allowed_; }
-
- private:
-  // Not for ever: the exit may come from a constructor, which holds the loader's lock.
-  static void wait_for_all() {
-    constexpr int64_t patience_ns = 2'000'000'000;
-    if (exiting_thread_.exchange(gettid()) == 0) wait_until([] { return under_way_ == 0; }, patience_ns);
-  }
-
-  static inline constinit std::atomic<int> under_way_{0};
-  static inline constinit std::atomic<pid_t> exiting_thread_{0};
-  bool is_allowed_ = false;
-};
 
 // glibc allocates a library's thread-local variables at their first use, and ends the process if it cannot.
 bool allocate_thread_locals() {
@@ -263,6 +238,8 @@ Opened open_private(const std::vector<std::string>& paths, size_t thread_bytes) 
   const int buffers = buffers_from_reserve();
   void* handle = nullptr;
   {
+    // An exit between the opening and the settling would run the destructors under the thread that is about
+    // to call.
     const Opening opening;
     if (!opening || !make_heap_room(loader_heap_bytes))
       return {nullptr, "the process is ending, or memory has run out"};

@@ -14,6 +14,8 @@
 #include <cstring>
 
 #include "backends/system/library_search.hpp"
+#include "backends/system/opening.hpp"
+#include "backends/system/uncancelled.hpp"
 #include "backends/system/write_signals.hpp"
 
 // The linker's name for the ELF header of the object that this code is in.
@@ -106,6 +108,13 @@ link_map* object_at(const void* address) {
   return _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_link_map : nullptr;
 }
 
+void* open_library(const char* path, int flags) {
+  const Uncancelled uncancelled;
+  if (const Opening opening((flags & RTLD_NOLOAD) != 0); !opening.is_late()) return dlopen(path, flags);
+  Opening::wait_for_end();
+  return dlopen(path, flags);
+}
+
 void* symbol_from(void* handle, const char* name) {
   void* symbol = dlsym(handle, name);
   if (symbol == nullptr) dlerror();
@@ -113,7 +122,7 @@ void* symbol_from(void* handle, const char* name) {
 }
 
 void* symbol_near(const link_map* object, const char* name) {
-  void* handle = dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
+  void* handle = open_library(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
   if (handle == nullptr) {
     dlerror();
     return nullptr;
@@ -129,7 +138,7 @@ void* symbol_in(const link_map* object, const char* name) {
 }
 
 void pin(const link_map* object) {
-  if (dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) dlerror();
+  if (open_library(object->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) dlerror();
 }
 
 bool path_beside(const void* address, const char* name, char* path, size_t capacity) {
@@ -185,7 +194,11 @@ const char* problem_with_name(const char* name) {
 }
 
 void* open_group(Lmid_t space, const char* const* paths, size_t count) {
-  if (count == 1) return dlmopen(space, paths[0], RTLD_LAZY | RTLD_NODELETE);
+  const auto open_for_good = [space](const char* path) {
+    constexpr int flags = RTLD_LAZY | RTLD_NODELETE;
+    return space == LM_ID_BASE ? open_library(path, flags) : dlmopen(space, path, flags);
+  };
+  if (count == 1) return open_for_good(paths[0]);
   const Descriptor file(memfd_create("shunt-group", MFD_CLOEXEC));
   char process[32] = {};
   if (count > most_group_members || file < 0 || !write_group(file, paths, count) ||
@@ -199,7 +212,7 @@ void* open_group(Lmid_t space, const char* const* paths, size_t count) {
   size_t length = std::snprintf(path, sizeof path, "/proc/%s/fd/", process);
   for (int i = ++groups; i > 0 && length + 32 < sizeof path; --i) length += std::sprintf(path + length, "./");
   std::sprintf(path + length, "%d", static_cast<int>(file));
-  return dlmopen(space, path, RTLD_LAZY | RTLD_NODELETE);
+  return open_for_good(path);
 }
 
 size_t thread_local_bytes(const link_map* object) {

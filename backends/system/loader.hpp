@@ -11,6 +11,10 @@ namespace shunt {
 // The loaded object that holds an address, in any namespace. Null if there is none.
 link_map* object_at(const void* address);
 
+// dlopen. During another thread's exit it would run again the constructors of libraries that are being
+// finished, at which libgfortran ends the process with status 3. So it waits then, for up to 2 s.
+void* open_library(const char* path, int flags);
+
 // dlsym, leaving no error for the program's dlerror.
 void* symbol_from(void* handle, const char* name);
 

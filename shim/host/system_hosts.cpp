@@ -31,7 +31,7 @@ std::atomic<int (*)()> stop_threads{nullptr};
 
 link_map* loaded_object(const char* path, int flags) {
   link_map* object = nullptr;
-  if (void* handle = dlopen(path, RTLD_LAZY | flags)) dlinfo(handle, RTLD_DI_LINKMAP, &object);
+  if (void* handle = open_library(path, RTLD_LAZY | flags)) dlinfo(handle, RTLD_DI_LINKMAP, &object);
   return object;
 }
 

@@ -165,6 +165,11 @@ INSTANTIATE_EACH_POLICY(Exits, "auto", "native", "openblas", "blis", "mkl");
 
 TEST_P(Exits, WhileOtherThreadsCallAreClean) { exit_after({2000, 15000, 50000}); }
 
+TEST_P(Exits, RunNoConstructorAgainForAnotherThreadsFirstCall) {
+  EXPECT_TRUE(succeeded(
+      run_every_call(way(), "one", settings() | Environment{{"LD_PRELOAD", fixture("liblate_caller.so")}})));
+}
+
 using LongFaultsAtExit = Exits;
 INSTANTIATE_EACH_POLICY(LongFaultsAtExit, "auto", "static", "native", "openblas", "blis", "mkl");
 
