@@ -107,8 +107,7 @@ Forecast::Forecast(const Model& model, const ShapeClass& shape, const Situation&
                    const Processor& processor)
     : network_(*model.network), by_call_(network_.first.bias), threads_seen_(model.threads_seen(processor)) {
   // Training has no vectors whose elements lie pages apart.
-  const bool is_far = shape.spacing.spread && shape.routine->operation->level == Level::blas1;
-  if (!is_modelled(*shape.routine) || is_far) return;
+  if (!is_modelled(*shape.routine) || shape.is_far()) return;
   describer_.emplace(shape, situation, processor);
   add_products(describer_->call(), network_.first.weights.data(), by_call_);
 }

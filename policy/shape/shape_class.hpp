@@ -77,6 +77,9 @@ struct ShapeClass {
     return call_of([](uint8_t size) { return largest_in_class(size); });
   }
 
+  // Level 1 on elements that lie pages apart.
+  bool is_far() const { return spacing.spread && routine->operation->level == Level::blas1; }
+
   bool operator==(const ShapeClass&) const = default;
 
  private:
@@ -84,9 +87,8 @@ struct ShapeClass {
     Call call{.routine = routine, .m = size_in(m), .n = size_in(n), .k = size_in(k), .ku = size_in(ku)};
     const Signature& args = call.operation().args;
     for (size_t i = 0; i < args.flags(); ++i) flag_field(call, args[i]) = static_cast<char>(flags >> (8 * i));
-    const bool is_far = spacing.spread && call.operation().level == Level::blas1;
-    call.x().ld = is_far ? far_stride_bytes : strided ? 2 : 1;
-    call.y().ld = is_far && !spacing.aliased ? 1 : call.x().ld;
+    call.x().ld = is_far() ? far_stride_bytes : strided ? 2 : 1;
+    call.y().ld = is_far() && !spacing.aliased ? 1 : call.x().ld;
     return call;
   }
 };

@@ -25,7 +25,7 @@ struct Factors {
   // `invert(adjoint)` solves with the whole matrix.
   template <class Invert>
   bool finish(RealOf<T> norm, const Invert& invert, RealOf<T>* reciprocal, int32_t* info) const {
-    if (a.ld < n || !(norm > 0) || !is_moderate(norm)) return false;
+    if (!(norm > 0) || !is_moderate(norm)) return false;
     const std::optional<RealOf<T>> of_inverse = estimate_norm(n, x, x + n, invert);
     if (of_inverse) *reciprocal = 1 / *of_inverse / norm, *info = 0;
     return of_inverse.has_value();
@@ -42,7 +42,7 @@ struct Gecon {
       const bool adjoint = of_adjoint != by_rows;
       for (const bool upper : {adjoint, !adjoint}) lu.solve(upper, upper ? 'N' : 'U', adjoint);
     };
-    return (is_one_norm(kind) || kind == 'I') && lu.finish(*norm, invert, reciprocal, info);
+    return (is_one_norm(kind) || kind == 'I') && lda >= n && lu.finish(*norm, invert, reciprocal, info);
   }
 };
 
